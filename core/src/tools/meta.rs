@@ -1,0 +1,57 @@
+//! The meta-tools: inspect a page, save a tool for it, run code once.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::Tool;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct InspectScope {
+    pub tab: Option<String>,
+    /// Words to look for in names
+    pub query: Option<String>,
+    /// A finding to expand, such as app.store
+    pub path: Option<String>,
+}
+
+impl Tool for InspectScope {
+    const NAME: &'static str = "saw_inspect_page_scope";
+    const DESCRIPTION: &'static str = "List the page's own JavaScript objects and functions, with \
+        parameters and shapes, to find what code can call.";
+    const READ_ONLY: bool = true;
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct RegisterTool {
+    pub tab: Option<String>,
+    pub name: String,
+    pub description: String,
+    pub input_schema: Option<Map<String, Value>>,
+    /// As in saw_execute_code_mode; reads its input from `args`
+    pub code: String,
+}
+
+impl Tool for RegisterTool {
+    const NAME: &'static str = "saw_suggest_and_register_tool";
+    const DESCRIPTION: &'static str =
+        "Save a lasting tool for this site, so that next time the task is one call_tool.";
+    const READ_ONLY: bool = false;
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExecuteCode {
+    pub tab: Option<String>,
+    /// An expression, or a body with return; may await
+    pub code: String,
+}
+
+impl Tool for ExecuteCode {
+    const NAME: &'static str = "saw_execute_code_mode";
+    const DESCRIPTION: &'static str =
+        "Run JavaScript once in the page and return its value. No cookies or storage.";
+    const READ_ONLY: bool = false;
+}

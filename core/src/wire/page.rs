@@ -1,0 +1,1 @@
+//! Between the service worker and the page module.

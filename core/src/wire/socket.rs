@@ -1,0 +1,1 @@
+//! Between an MCP server or the command line and a host.

@@ -1,0 +1,31 @@
+//! The content script. The worker injects it into a document's isolated world on first need, so
+//! the page can neither see it nor patch the built-ins that it uses.
+
+mod act;
+mod dialog;
+mod see;
+
+use saw_core::{Result, wire::content::ToContent};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use wasm_bindgen::prelude::*;
+
+/// The answer to any request, as JSON.
+type Answer = Result<Box<RawValue>>;
+
+fn answer(result: Result<impl Serialize>) -> Answer {
+    result.map(|value| to_raw_value(&value).expect_throw("answers have only string keys"))
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    saw_chrome::report_panics();
+    dialog::listen();
+    saw_chrome::serve(|request, _| async {
+        match request {
+            ToContent::Ping => answer(Ok(())),
+            ToContent::See(request) => see::handle(request).await,
+            ToContent::Act(request) => act::handle(request).await,
+        }
+    });
+}

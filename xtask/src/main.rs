@@ -1,0 +1,20 @@
+//! The logic behind `scripts/`. Run it through them: they put the toolchain on `PATH`.
+
+mod build;
+mod check;
+mod module;
+mod shell;
+
+use anyhow::{Result, bail};
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(shell::root())?;
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["build"] => build::all(build::Mode::Release),
+        ["build", "--quick"] => build::all(build::Mode::Quick),
+        ["lint"] => check::lint(),
+        ["test"] => check::all(),
+        _ => bail!("usage: cargo xtask build [--quick] | lint | test"),
+    }
+}

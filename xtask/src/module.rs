@@ -1,0 +1,133 @@
+//! Turns one compiled package into self-contained scripts.
+//!
+//! A package's loader calls `require("saw:module")`, which starts the module at once and gives its
+//! exports. Nothing is fetched, so a service worker can add its listeners in its first turn, and
+//! no file needs to be web-accessible.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+
+use crate::{
+    build::{Mode, WASM_TARGET, place},
+    shell::{npm_tool, run},
+};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Engine {
+    Wasm,
+    /// The same module through wasm2js, for pages whose CSP forbids WebAssembly.
+    Translation,
+}
+
+pub struct Module {
+    pub package: &'static str,
+    pub loader: &'static str,
+    /// Paths below `dist/`.
+    pub outputs: &'static [(Engine, &'static str)],
+}
+
+/// A change to this file prepares every module again, even if its WASM is the same.
+const RECIPE: &str = include_str!("module.rs");
+
+impl Module {
+    pub fn bundle(&self, mode: Mode, profile: &str) -> Result<()> {
+        let dir = format!("target/bundle/{profile}/{}", self.package);
+        let wasm =
+            format!("target/{WASM_TARGET}/{profile}/{}.wasm", self.package.replace('-', "_"));
+        let stamp = saw_core::digest([fs::read(&wasm)?, RECIPE.into()].concat());
+        let stamp_file = format!("{dir}/stamp");
+        if fs::read_to_string(&stamp_file).ok().as_ref() != Some(&stamp) {
+            self.prepare(mode, &wasm, &dir).with_context(|| self.package)?;
+            fs::write(stamp_file, stamp)?;
+        }
+        fs::write(format!("{dir}/meta-tools.json"), meta_tools().to_string())?;
+        for (engine, output) in self.outputs {
+            let bundled = format!("{dir}/bundle.js");
+            let module = format!("./{dir}/{engine:?}.js");
+            let meta_tools = format!("./{dir}/meta-tools.json");
+            run("node", ["xtask/bundle.js", self.loader, &module, &meta_tools, &bundled])?;
+            place(Path::new(&bundled), &Path::new("dist").join(output))?;
+        }
+        Ok(())
+    }
+
+    /// Writes wasm-bindgen's glue, and for each engine the script that `saw:module` stands for.
+    fn prepare(&self, mode: Mode, wasm: &str, dir: &str) -> Result<()> {
+        wasm_bindgen_cli_support::Bindgen::new()
+            .input_path(wasm)
+            .out_name("glue")
+            .bundler(true)?
+            .typescript(false)
+            .remove_producers_section(true)
+            .generate(dir)?;
+        let wasm = format!("{dir}/glue_bg.wasm");
+        if self.outputs.iter().any(|(engine, _)| matches!(engine, Engine::Translation)) {
+            lower(&wasm, mode)?;
+        }
+        for (engine, _) in self.outputs {
+            let instantiate = match engine {
+                Engine::Wasm => embed(&wasm)?,
+                Engine::Translation => translate(&wasm, dir, mode)?,
+            };
+            let script = format!(
+                "import * as glue from './glue_bg.js';\n\
+                 export * from './glue_bg.js';\n\
+                 {instantiate}\n\
+                 const wasm = instantiate({{ './glue_bg.js': glue }});\n\
+                 glue.__wbg_set_wasm(wasm);\n\
+                 wasm.__wbindgen_start?.();\n"
+            );
+            fs::write(format!("{dir}/{engine:?}.js"), script)?;
+        }
+        Ok(())
+    }
+}
+
+/// The meta-tools as a page registers them: in a page there is no other tab to name.
+fn meta_tools() -> Value {
+    let tools = saw_core::tools::meta_tools().into_iter().map(|mut tool| {
+        tool.input_schema["properties"].as_object_mut().map(|names| names.shift_remove("tab"));
+        json!({
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": tool.input_schema,
+            "annotations": { "readOnlyHint": tool.read_only, "untrustedContentHint": true },
+        })
+    });
+    tools.collect()
+}
+
+/// The precompiled standard library uses instructions that wasm2js lacks.
+fn lower(wasm: &str, mode: Mode) -> Result<()> {
+    let mut arguments = vec![wasm, "-o", wasm];
+    arguments.extend(["--enable-bulk-memory", "--enable-nontrapping-float-to-int"]);
+    arguments.extend(["--llvm-nontrapping-fptoint-lowering", "--signext-lowering"]);
+    if mode == Mode::Release {
+        arguments.push("-Os");
+    }
+    npm_tool("binaryen/bin/wasm-opt", &arguments)
+}
+
+fn embed(wasm: &str) -> Result<String> {
+    let bytes = BASE64_STANDARD.encode(fs::read(wasm)?);
+    Ok(format!(
+        "const instantiate = imports => new WebAssembly.Instance(\
+         new WebAssembly.Module(Uint8Array.fromBase64('{bytes}')), imports).exports;"
+    ))
+}
+
+fn translate(wasm: &str, dir: &str, mode: Mode) -> Result<String> {
+    let output = format!("{dir}/wasm2js.js");
+    let level = if mode == Mode::Release { "-Os" } else { "-O0" };
+    let arguments = [wasm, "--emscripten", "--enable-bulk-memory", level, "-o", &output];
+    npm_tool("binaryen/bin/wasm2js", &arguments)?;
+    let script = fs::read_to_string(output)?;
+    // Growing real WASM memory detaches the old buffer, and the glue's cached views rely on that.
+    // wasm2js only copies it.
+    let growth = "buffer = newBuffer;";
+    anyhow::ensure!(script.matches(growth).count() == 1, "wasm2js has changed how memory grows");
+    Ok(script.replace(growth, "buffer.transfer(0); buffer = newBuffer;"))
+}
