@@ -1,1 +1,4 @@
-require('saw:module');
+import { install } from './install.js';
+import { metaTools } from './meta-tools.js';
+
+install(window === top ? metaTools : () => []);

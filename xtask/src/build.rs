@@ -5,7 +5,7 @@ use std::{env::consts::EXE_SUFFIX, fs, path::Path};
 use anyhow::Result;
 
 use crate::{
-    module::{Engine, Module},
+    module::{Engine, Glue, Module},
     shell::{run, step},
 };
 
@@ -22,16 +22,19 @@ pub const MODULES: &[Module] = &[
     Module {
         package: "saw-worker",
         loader: "extension/worker/loader.js",
+        glue: &[Glue::Bindgen],
         outputs: &[(Engine::Wasm, "extension/worker.js")],
     },
     Module {
         package: "saw-ui",
         loader: "extension/ui/loader.js",
+        glue: &[Glue::Bindgen],
         outputs: &[(Engine::Wasm, "extension/ui.js")],
     },
     Module {
         package: "saw-content",
         loader: "extension/content/loader.js",
+        glue: &[Glue::Bindgen],
         outputs: &[
             (Engine::Wasm, "extension/content.js"),
             (Engine::Translation, "extension/content.translated.js"),
@@ -40,6 +43,7 @@ pub const MODULES: &[Module] = &[
     Module {
         package: "saw-page",
         loader: "polyfill/page/loader.js",
+        glue: &[Glue::Bindgen],
         outputs: &[
             (Engine::Wasm, "extension/page.js"),
             (Engine::Translation, "extension/page.translated.js"),
@@ -48,6 +52,7 @@ pub const MODULES: &[Module] = &[
     Module {
         package: "saw-context",
         loader: "polyfill/context/loader.js",
+        glue: &[Glue::Script("polyfill/context/values.js")],
         outputs: &[(Engine::Translation, "extension/context.js")],
     },
 ];

@@ -22,9 +22,19 @@ pub enum Engine {
     Translation,
 }
 
+/// What stands between a module and JavaScript.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Glue {
+    Bindgen,
+    /// A file that exports `imports`, which the module imports as `script`, and `connect`, which
+    /// gets the module's exports. Its other exports are those of `saw:module`.
+    Script(&'static str),
+}
+
 pub struct Module {
     pub package: &'static str,
     pub loader: &'static str,
+    pub glue: &'static [Glue],
     /// Paths below `dist/`.
     pub outputs: &'static [(Engine, &'static str)],
 }
@@ -56,14 +66,20 @@ impl Module {
 
     /// Writes wasm-bindgen's glue, and for each engine the script that `saw:module` stands for.
     fn prepare(&self, mode: Mode, wasm: &str, dir: &str) -> Result<()> {
-        wasm_bindgen_cli_support::Bindgen::new()
-            .input_path(wasm)
-            .out_name("glue")
-            .bundler(true)?
-            .typescript(false)
-            .remove_producers_section(true)
-            .generate(dir)?;
+        let input = wasm;
         let wasm = format!("{dir}/glue_bg.wasm");
+        if self.glue.contains(&Glue::Bindgen) {
+            wasm_bindgen_cli_support::Bindgen::new()
+                .input_path(input)
+                .out_name("glue")
+                .bundler(true)?
+                .typescript(false)
+                .remove_producers_section(true)
+                .generate(dir)?;
+        } else {
+            fs::create_dir_all(dir)?;
+            fs::copy(input, &wasm)?;
+        }
         if self.outputs.iter().any(|(engine, _)| matches!(engine, Engine::Translation)) {
             lower(&wasm, mode)?;
         }
@@ -72,17 +88,31 @@ impl Module {
                 Engine::Wasm => embed(&wasm)?,
                 Engine::Translation => translate(&wasm, dir, mode)?,
             };
-            let script = format!(
-                "import * as glue from './glue_bg.js';\n\
-                 export * from './glue_bg.js';\n\
-                 {instantiate}\n\
-                 const wasm = instantiate({{ './glue_bg.js': glue }});\n\
-                 glue.__wbg_set_wasm(wasm);\n\
-                 wasm.__wbindgen_start?.();\n"
-            );
-            fs::write(format!("{dir}/{engine:?}.js"), script)?;
+            fs::write(format!("{dir}/{engine:?}.js"), self.starter(&instantiate))?;
         }
         Ok(())
+    }
+
+    /// The script that joins the module to its glue and starts it.
+    fn starter(&self, instantiate: &str) -> String {
+        let [mut head, mut imports, mut tail] = [const { String::new() }; 3];
+        for glue in self.glue {
+            match glue {
+                Glue::Bindgen => {
+                    head +=
+                        "import * as glue from './glue_bg.js';\nexport * from './glue_bg.js';\n";
+                    imports += "'./glue_bg.js': glue, ";
+                    tail += "glue.__wbg_set_wasm(wasm);\nwasm.__wbindgen_start?.();\n";
+                }
+                Glue::Script(path) => {
+                    let path = format!("'../../../../{path}'");
+                    head += &format!("import * as script from {path};\nexport * from {path};\n");
+                    imports += "script: script.imports, ";
+                    tail += "script.connect(wasm);\n";
+                }
+            }
+        }
+        format!("{head}{instantiate}\nconst wasm = instantiate({{ {imports}}});\n{tail}")
     }
 }
 
@@ -128,6 +158,8 @@ fn translate(wasm: &str, dir: &str, mode: Mode) -> Result<String> {
     // Growing real WASM memory detaches the old buffer, and the glue's cached views rely on that.
     // wasm2js only copies it.
     let growth = "buffer = newBuffer;";
-    anyhow::ensure!(script.matches(growth).count() == 1, "wasm2js has changed how memory grows");
+    let expected = usize::from(script.contains("__wasm_memory_grow"));
+    let found = script.matches(growth).count();
+    anyhow::ensure!(found == expected, "wasm2js has changed how memory grows");
     Ok(script.replace(growth, "buffer.transfer(0); buffer = newBuffer;"))
 }

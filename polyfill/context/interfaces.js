@@ -1,0 +1,78 @@
+// The classes of WebMCP. They hold no logic: each member goes to the Rust module.
+
+/**
+ * Gives a class the shape that Web IDL gives an interface, and makes it a global.
+ * @param {string} name
+ * @param {Function} Class
+ */
+function expose(name, Class) {
+  for (const key of Object.getOwnPropertyNames(Class.prototype)) {
+    Object.defineProperty(Class.prototype, key, { enumerable: key !== 'constructor' });
+  }
+  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: name, configurable: true });
+  Object.defineProperty(Class, 'name', { value: name });
+  Object.defineProperty(window, name, { value: Class, writable: true, configurable: true });
+}
+
+/**
+ * Copies accessors and methods, as a partial interface adds them.
+ * @template T
+ * @param {T} prototype
+ * @param {object & ThisType<T>} members
+ */
+export function extend(prototype, members) {
+  Object.defineProperties(prototype, Object.getOwnPropertyDescriptors(members));
+}
+
+/** @param {string} name */
+function toolEvent(name) {
+  class ToolEvent extends Event {
+    #toolName;
+    constructor(/** @type {string} */ type, /** @type {any} */ init = undefined) {
+      super(.../** @type {[string]} */ (/** @type {unknown} */ (arguments)));
+      const { toolName = '' } = init ?? {};
+      this.#toolName = `${toolName}`;
+    }
+    get toolName() {
+      return this.#toolName;
+    }
+  }
+  expose(name, ToolEvent);
+  return ToolEvent;
+}
+
+/** @param {() => Operations} rust Starts the module if need be. */
+export function defineInterfaces(rust) {
+  class ModelContext extends EventTarget {
+    constructor() {
+      throw new TypeError('Illegal constructor');
+      // eslint-disable-next-line no-unreachable -- a derived class must name it
+      super();
+    }
+    registerTool(/** @type {unknown} */ tool, options = undefined) {
+      return rust().registerTool(this, [tool, options]);
+    }
+    getTools(options = undefined) {
+      return rust().getTools(this, [options]);
+    }
+    executeTool(/** @type {unknown} */ tool, /** @type {unknown[]} */ ...rest) {
+      return rust().executeTool(this, [tool, ...rest]);
+    }
+  }
+  for (const type of ['toolchange', 'toolactivated', 'toolcancel']) {
+    extend(ModelContext.prototype, {
+      get [`on${type}`]() {
+        return rust().handler(this, type);
+      },
+      set [`on${type}`](/** @type {unknown} */ handler) {
+        rust().setHandler(this, type, handler);
+      },
+    });
+  }
+  expose('ModelContext', ModelContext);
+  return {
+    ModelContext,
+    ToolActivatedEvent: toolEvent('ToolActivatedEvent'),
+    ToolCancelEvent: toolEvent('ToolCancelEvent'),
+  };
+}
