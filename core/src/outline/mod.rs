@@ -1,4 +1,114 @@
+//! A page as lines of text for a model. The content script reads the DOM and feeds a [`Writer`];
+//! choosing what fits, finding and comparing are done here.
+
+mod changes;
+mod reference;
+pub mod role;
+mod select;
+mod target;
+#[cfg(test)]
+mod tests;
+pub mod tokens;
+pub mod words;
+mod writer;
+
+pub use changes::{Baseline, Comparison};
+pub use reference::{Ref, letters};
+pub use select::{Excerpt, find, first_page, page, rest};
 use serde::{Deserialize, Serialize};
+pub use target::{By, Target};
+pub use writer::{Line, Writer, Zone};
+
+/// The most tokens in a result of `observe`, unless the caller asks for another bound.
+pub const DEFAULT_TOKENS: usize = 4000;
+
+/// The attribute that a `testid` target reads, unless the user has chosen another.
+pub const TEST_ID_ATTRIBUTE: &str = "data-testid";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Request {}
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Comes before anything that gives or reads a ref. A document keeps the first `letters` that
+    /// it is offered. Answered with [`Identity`].
+    Prepare { letters: String, test_id_attribute: String },
+    /// Answered with [`Outline`].
+    Read(Reading),
+    /// Answered with [`Outline`]: what changed since this document last gave one.
+    Changes { max_tokens: usize },
+    /// Answered with [`Layout`].
+    Layout { target: Option<Target> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    /// What this document's refs start with.
+    pub letters: String,
+    pub place: Place,
+}
+
+/// A frame's index in each `window.frames`, from the top down. A frame in a shadow tree has none.
+pub type Place = Option<Vec<u32>>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Outline,
+    Text,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub mode: Mode,
+    pub query: Option<String>,
+    pub target: Option<Target>,
+    pub cursor: Option<String>,
+    pub max_tokens: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub title: String,
+    /// From the page, so untrusted. Empty where nothing changed, or nothing matched.
+    pub text: String,
+    /// Whether `text` is the difference from the last outline.
+    pub is_changes: bool,
+    /// What the bound cut, in our own words, with the way to reach it.
+    pub left_out: Option<String>,
+    /// The frames of other origins that were met. Their documents have to be asked themselves.
+    pub frames: Vec<Frame>,
+}
+
+/// A frame whose document is closed to its parent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    /// The ref of the frame's element.
+    pub reference: String,
+    /// The origin of its `src`. It may have gone elsewhere since.
+    pub origin: String,
+    pub place: Place,
+    /// Its content box.
+    pub area: Area,
+}
+
+/// In CSS pixels, from the corner of the asked document's viewport.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Area {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+/// What a screenshot has to know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub viewport: Area,
+    pub page: Area,
+    /// Device pixels to a CSS pixel.
+    pub pixel_ratio: f64,
+    pub target: Option<Area>,
+    pub frames: Vec<Frame>,
+    /// Credential fields that show their value.
+    pub secrets: Vec<Area>,
+}

@@ -1,3 +1,62 @@
-pub async fn handle(request: saw_core::outline::Request) -> crate::Answer {
-    match request {}
+//! Reads the page. What the rest of the content script needs is exported here:
+//!
+//! | to | use |
+//! |---|---|
+//! | find a target's element | [`resolve`], [`matches`], [`count`] |
+//! | name an element | [`describe`], [`reference`], [`durable`] |
+//! | ask about one | [`role`], [`name`], [`value`], [`text`], [`is_visible`], [`is_disabled`], [`checked`], [`is_credential`], [`area`] |
+//! | move through the flat tree | [`tree`] |
+//! | report on the page | [`changes`] |
+//!
+//! Elements may belong to frames of the same origin, where `instanceof`, and so `dyn_into`, fails:
+//! test `local_name()` and cast unchecked.
+
+// Input uses these too.
+#![allow(dead_code, unused_imports)]
+
+mod credential;
+mod dom;
+mod durable;
+mod item;
+mod layout;
+mod markdown;
+mod name;
+mod outline;
+mod read;
+mod refs;
+mod resolve;
+mod role;
+mod search;
+mod state;
+pub mod tree;
+mod walk;
+
+pub use credential::is_credential;
+pub use durable::durable;
+pub use item::describe;
+pub use layout::area;
+pub use name::name;
+pub use read::changes;
+pub use refs::reference;
+pub use resolve::{count, matches, resolve};
+pub use role::role;
+use saw_core::outline::{Identity, Request};
+pub use search::text;
+pub use state::{checked, is_disabled, value};
+pub use tree::is_visible;
+
+use crate::answer;
+
+pub async fn handle(request: Request) -> crate::Answer {
+    match request {
+        Request::Prepare { letters, test_id_attribute } => {
+            credential::watch();
+            resolve::set_test_id_attribute(test_id_attribute);
+            let place = layout::place(&dom::window());
+            answer(Ok(Identity { letters: refs::adopt(letters), place }))
+        }
+        Request::Read(reading) => answer(read::read(&reading)),
+        Request::Changes { max_tokens } => answer(Ok(changes(max_tokens))),
+        Request::Layout { target } => answer(layout::layout(target.as_ref())),
+    }
 }

@@ -1,0 +1,94 @@
+//! What changed between two outlines of one document.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::{Excerpt, Line, Zone, tokens};
+use crate::text::{clip, count};
+
+/// What went matters less than what came, so only its start is quoted.
+const REMOVED_LINES: usize = 3;
+const REMOVED_BYTES: usize = 60;
+
+/// The lines that a document was last read as, and whether each was shown.
+pub struct Baseline<Source>(pub Vec<(Line<Source>, bool)>);
+
+pub struct Comparison {
+    /// Lines marked `+` are new or newly in view, `~` changed and `-` gone. Unmarked lines are the
+    /// regions around them.
+    pub text: String,
+    /// For each new line, whether the reader has now seen it.
+    pub shown: Vec<bool>,
+    /// How many new or changed lines did not fit.
+    pub cut: usize,
+    /// Whether so little stayed that the page reads better as a whole.
+    pub is_new_page: bool,
+}
+
+/// The first ref in a line, by which it is known again after a change.
+fn key(text: &str) -> Option<&str> {
+    let mut words = text.split('[').skip(1).filter_map(|rest| rest.split([' ', ']']).next());
+    words.find(|word| crate::wire::split_handle(word).is_some())
+}
+
+impl<Source> Baseline<Source> {
+    /// `is_gone` says whether an old line that is not among `lines` has left the page, rather than
+    /// the part of it that was read.
+    pub fn compare(
+        &self,
+        lines: &[Line<Source>],
+        max_tokens: usize,
+        is_gone: impl Fn(&Line<Source>) -> bool,
+    ) -> Comparison {
+        let mut old = BTreeMap::<&str, VecDeque<usize>>::new();
+        for (index, (line, _)) in self.0.iter().enumerate() {
+            old.entry(&line.text).or_default().push_back(index);
+        }
+        let mut kept = vec![false; self.0.len()];
+        let (mut shown, mut fresh) = (vec![false; lines.len()], Vec::new());
+        for (index, line) in lines.iter().enumerate() {
+            let before = old.get_mut(line.text.as_str()).and_then(VecDeque::pop_front);
+            before.inspect(|&at| (kept[at], shown[index]) = (true, self.0[at].1));
+            let came_into_view = |at: usize| {
+                !self.0[at].1 && self.0[at].0.zone != Zone::View && line.zone == Zone::View
+            };
+            if before.is_none_or(came_into_view) {
+                fresh.push(index);
+            }
+        }
+
+        let lost = || self.0.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(old, _)| old);
+        let lost_keys: BTreeSet<_> = lost().filter_map(|(line, _)| key(&line.text)).collect();
+        let fresh_keys: BTreeSet<_> = fresh.iter().filter_map(|&at| key(&lines[at].text)).collect();
+        let stays = |line: &Line<Source>| key(&line.text).is_some_and(|k| fresh_keys.contains(k));
+        let removed = lost().filter(|(line, shown)| *shown && !stays(line) && is_gone(line));
+        let removed: Vec<_> = removed.map(|(line, _)| line.text.as_str()).collect();
+        let farewell = write_removed(&removed, max_tokens / 4);
+
+        let mut excerpt = Excerpt::new(lines, max_tokens - tokens::estimate(&farewell));
+        let of = |zone| fresh.iter().copied().filter(move |&at| lines[at].zone == zone);
+        let taken = excerpt.take(of(Zone::View).chain(of(Zone::Below)).chain(of(Zone::Above)), 1);
+        let text = excerpt.write(false, |at| match fresh.binary_search(&at) {
+            Err(_) => "  ",
+            Ok(_) if key(&lines[at].text).is_some_and(|key| lost_keys.contains(key)) => "~ ",
+            Ok(_) => "+ ",
+        });
+        shown.iter_mut().enumerate().for_each(|(at, shown)| *shown |= excerpt.has(at));
+        Comparison {
+            text: (text + &farewell).trim_start_matches('\n').into(),
+            shown,
+            cut: fresh.len() - taken,
+            is_new_page: removed.len() > REMOVED_LINES && fresh.len() * 5 > lines.len() * 4,
+        }
+    }
+}
+
+fn write_removed(removed: &[&str], max_tokens: usize) -> String {
+    let write = |quoted: usize| {
+        let lines =
+            removed[..quoted].iter().map(|line| format!("\n- {}", clip(line, REMOVED_BYTES)));
+        let more = (quoted < removed.len()).then(|| count(removed.len() - quoted, "more line"));
+        lines.chain(more.map(|more| format!("\n- {more}"))).collect::<String>()
+    };
+    let mut choices = (0..=removed.len().min(REMOVED_LINES)).rev().map(write);
+    choices.find(|text| tokens::estimate(text) <= max_tokens).unwrap_or_default()
+}

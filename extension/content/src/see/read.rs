@@ -1,0 +1,224 @@
+//! Outlines and text within a bound, the pages after the first, and changes.
+
+use std::cell::RefCell;
+
+use saw_core::{
+    FailureKind, Result,
+    outline::{self, Baseline, DEFAULT_TOKENS, Frame, Line, Mode, Outline, Reading, Ref, Zone},
+    text::{clip, count, quoted},
+};
+use web_sys::Element;
+
+use super::{
+    dom, refs, resolve, tree,
+    walk::{Walked, walk},
+};
+
+const LONGEST_TITLE: usize = 120;
+
+/// What opens beside a modal dialog rather than inside it.
+const POPUPS: &str = ":popover-open,[role=listbox],[role=menu],[role=alert],[role=status]";
+
+/// A reading that did not fit, which a cursor goes on with.
+struct Unfinished {
+    mode: Mode,
+    /// Read in full at the first cursor, and kept so that the pages fit together.
+    rest: Rest,
+    /// The number of the cursor that starts it. A later cursor adds the lines given since.
+    first: u32,
+}
+
+enum Rest {
+    Unread { roots: Vec<Element>, by_view: bool, shown: Vec<String> },
+    Read { walked: Walked, order: Vec<usize> },
+}
+
+#[derive(Default)]
+struct Memory {
+    page: Option<Baseline<Element>>,
+    /// Kept apart, so that the page is not news when a dialog closes.
+    modal: Option<Baseline<Element>>,
+    unfinished: Option<Unfinished>,
+    /// The highest cursor so far.
+    last_cursor: u32,
+}
+
+thread_local! {
+    static MEMORY: RefCell<Memory> = RefCell::default();
+}
+
+pub fn read(reading: &Reading) -> Result<Outline> {
+    let Reading { mode, query, target, cursor, max_tokens } = reading;
+    let scope = target.as_ref().filter(|_| cursor.is_none()).map(resolve).transpose()?;
+    let by_view = scope.is_none();
+    let roots: Vec<_> = scope.or_else(tree::root).into_iter().collect();
+    MEMORY.with_borrow_mut(|memory| match (cursor, query) {
+        (Some(cursor), _) => memory.resume(cursor, *max_tokens),
+        (None, Some(query)) => {
+            let walked = walk(&roots, *mode, usize::MAX, false);
+            let order = outline::find(&walked.lines, query);
+            let cursor = memory.suspend(*mode, Rest::Read { walked, order });
+            memory.resume(&cursor, *max_tokens)
+        }
+        (None, None) if by_view => Ok(memory.first(Sight::new(*mode, *max_tokens), *max_tokens)),
+        (None, None) => {
+            let walked = walk(&roots, *mode, *max_tokens, false);
+            Ok(memory.first(Sight { mode: *mode, roots, walked, kind: Of::Target }, *max_tokens))
+        }
+    })
+}
+
+/// What changed since this document last gave an outline or its changes; the outline itself if it
+/// has given none. Frames of other origins are named, and not read.
+pub fn changes(max_tokens: usize) -> Outline {
+    let sight = Sight::new(Mode::Outline, max_tokens);
+    MEMORY.with_borrow_mut(|memory| {
+        let baseline = match (sight.kind, memory.modal.take()) {
+            (Of::Modal, modal) => modal,
+            (_, modal) => memory.page.take().map(|mut page| {
+                page.0.extend(modal.into_iter().flat_map(|modal| modal.0));
+                page
+            }),
+        };
+        let is_whole = !sight.walked.cut.contains(&true);
+        let is_gone = |line: &Line<Element>| is_whole || !tree::is_visible(&line.source);
+        let compared = baseline.map(|old| old.compare(&sight.walked.lines, max_tokens, is_gone));
+        let Some(compared) = compared.filter(|compared| !compared.is_new_page) else {
+            return memory.first(sight, max_tokens);
+        };
+        let left_out = (compared.cut > 0).then(|| {
+            format!("Left out: {}; observe shows them.", count(compared.cut, "changed line"))
+        });
+        let frames = sight.walked.frames.clone();
+        memory.remember(sight, compared.shown);
+        Outline { title: title(), text: compared.text, is_changes: true, left_out, frames }
+    })
+}
+
+fn title() -> String {
+    clip(&outline::words::tidy(&dom::document().title()), LONGEST_TITLE).into()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Of {
+    Page,
+    Modal,
+    Target,
+}
+
+/// One walk, and what it was of.
+struct Sight {
+    mode: Mode,
+    kind: Of,
+    /// What a cursor goes on to read.
+    roots: Vec<Element>,
+    walked: Walked,
+}
+
+impl Sight {
+    fn new(mode: Mode, max_tokens: usize) -> Self {
+        // The same reach under every small bound, or its edge would be taken for a change.
+        let allowance = max_tokens.max(DEFAULT_TOKENS);
+        let roots: Vec<_> = tree::root().into_iter().collect();
+        let Some(modal) = tree::modal() else {
+            return Self {
+                mode,
+                kind: Of::Page,
+                walked: walk(&roots, mode, allowance, true),
+                roots,
+            };
+        };
+        let mut front = vec![modal];
+        for popup in dom::document().query_selector_all(POPUPS).into_iter().flat_map(dom::elements)
+        {
+            let is_apart =
+                |other: &Element| !tree::contains(other, &popup) && !tree::contains(&popup, other);
+            if tree::is_visible(&popup) && front.iter().all(is_apart) {
+                front.push(popup);
+            }
+        }
+        Self { mode, kind: Of::Modal, walked: walk(&front, mode, allowance, true), roots }
+    }
+}
+
+impl Memory {
+    fn first(&mut self, sight: Sight, max_tokens: usize) -> Outline {
+        let Walked { lines, frames, cut } = &sight.walked;
+        let (text, shown) = outline::first_page(lines, max_tokens);
+        let lacks = |zone: Zone| {
+            cut[zone as usize]
+                || lines.iter().zip(&shown).any(|(line, shown)| line.zone == zone && !shown)
+        };
+        let parts = [
+            (lacks(Zone::Above), "what is above"),
+            (lacks(Zone::View) || lacks(Zone::Below), "what follows"),
+            (sight.kind == Of::Modal, "the page behind this dialog"),
+        ];
+        let parts: Vec<_> =
+            parts.iter().filter(|(lacks, _)| *lacks).map(|(_, part)| *part).collect();
+        let left_out = (!parts.is_empty()).then(|| {
+            let given = lines.iter().zip(&shown).filter(|(_, shown)| **shown);
+            let shown = given.map(|(line, _)| line.text.clone()).collect();
+            let (roots, by_view) = (sight.roots.clone(), sight.kind != Of::Target);
+            let cursor = self.suspend(sight.mode, Rest::Unread { roots, by_view, shown });
+            format!(
+                "Left out: {}. Observe with cursor \"{cursor}\", query or target.",
+                parts.join(", ")
+            )
+        });
+        let frames = named_in(&text, frames);
+        self.remember(sight, shown);
+        Outline { title: title(), text, is_changes: false, left_out, frames }
+    }
+
+    fn remember(&mut self, sight: Sight, shown: Vec<bool>) {
+        let baseline = Some(Baseline(sight.walked.lines.into_iter().zip(shown).collect()));
+        match (sight.mode, sight.kind) {
+            (Mode::Outline, Of::Page) => (self.page, self.modal) = (baseline, None),
+            (Mode::Outline, Of::Modal) => self.modal = baseline,
+            _ => {}
+        }
+    }
+
+    /// Gives the cursor. It starts with the document's letters, as a ref does.
+    fn suspend(&mut self, mode: Mode, rest: Rest) -> String {
+        self.last_cursor += 1;
+        self.unfinished = Some(Unfinished { mode, rest, first: self.last_cursor });
+        format!("{}{}", refs::letters(), self.last_cursor)
+    }
+
+    fn resume(&mut self, cursor: &str, max_tokens: usize) -> Result<Outline> {
+        let stale = || {
+            FailureKind::Gone.because(
+                format!("Cursor {} is not from the latest reading of this page.", quoted(cursor)),
+                "Call observe without it.",
+            )
+        };
+        let Ref { letters, number } = Ref::parse(cursor).map_err(|_| stale())?;
+        let is_ours = letters == refs::letters() && number <= self.last_cursor;
+        let Unfinished { mode, rest, first } =
+            self.unfinished.as_mut().filter(|_| is_ours).ok_or_else(stale)?;
+        let done = number.checked_sub(*first).ok_or_else(stale)? as usize;
+        if let Rest::Unread { roots, by_view, shown } = rest {
+            let walked = walk(roots, *mode, usize::MAX, *by_view);
+            *rest = Rest::Read { order: outline::rest(&walked.lines, shown), walked };
+        }
+        let Rest::Read { walked, order } = rest else { return Err(stale()) };
+        let (text, taken) = outline::page(&walked.lines, &order[done..], max_tokens);
+        let (left, next) = (order.len() - done - taken, number + taken as u32);
+        self.last_cursor = self.last_cursor.max(next);
+        let left_out = (left > 0).then(|| {
+            format!("Left out: {}. Observe with cursor \"{letters}{next}\".", count(left, "line"))
+        });
+        let frames = named_in(&text, &walked.frames);
+        Ok(Outline { title: title(), text, is_changes: false, left_out, frames })
+    }
+}
+
+fn named_in(text: &str, frames: &[Frame]) -> Vec<Frame> {
+    frames
+        .iter()
+        .filter(|frame| text.contains(&format!("[{} ", frame.reference)))
+        .cloned()
+        .collect()
+}
