@@ -2,6 +2,7 @@
 //! builds for the host and for WASM, and its rules are tested natively.
 
 pub mod audit;
+pub mod code;
 pub mod failure;
 pub mod library;
 pub mod origin;

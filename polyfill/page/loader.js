@@ -1,1 +1,47 @@
-require('saw:module');
+// Starts the module once for each document. `__sawPage` stays unset where the page's CSP refuses
+// WebAssembly.
+import { callBridge } from '../context/bridge.js';
+
+/**
+ * The name of the script that called `callee`, directly or through built-ins.
+ * @param {Function} callee
+ * @returns {unknown}
+ */
+function callerOf(callee) {
+  const V8 = /** @type {any} */ (Error);
+  const { prepareStackTrace, stackTraceLimit } = V8;
+  /** @type {(error: unknown, sites: {getScriptNameOrSourceURL(): string, getLineNumber(): number}[]) => unknown} */
+  V8.prepareStackTrace = (_, sites) => sites.find(site => site.getLineNumber())?.getScriptNameOrSourceURL();
+  V8.stackTraceLimit = 4;
+  const holder = { stack: undefined };
+  V8.captureStackTrace(holder, callee);
+  const name = holder.stack;
+  Object.assign(V8, { prepareStackTrace, stackTraceLimit });
+  return name;
+}
+
+/**
+ * An accessor that first shows `check` who is calling.
+ * @param {Function} accessor
+ * @param {(caller: unknown) => void} check
+ */
+function watched(accessor, check) {
+  /**
+   * @this {unknown}
+   * @param {unknown[]} args
+   */
+  return function guard(...args) {
+    check(callerOf(guard));
+    return accessor.apply(this, args);
+  };
+}
+
+if (!Object.hasOwn(window, '__sawPage')) {
+  try {
+    const { start, ask, begin, returned, threw } = require('saw:module');
+    start({ callBridge, watched });
+    Object.defineProperty(window, '__sawPage', { value: Object.freeze({ ask, begin, returned, threw }) });
+  } catch (error) {
+    if (!(error instanceof WebAssembly.CompileError)) throw error;
+  }
+}

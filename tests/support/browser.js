@@ -54,7 +54,8 @@ export class Browser {
    * user's own: nothing is granted, and every question needs a click.
    *
    * Options: `allow` (origins), `args` (for `saw-bridge browser`), `flags` (for Chromium),
-   * `headed` (under Xvfb), `extension` and `host` (false leaves it out).
+   * `headed` (under Xvfb), `extension` and `host` (false leaves it out), `welcome` (keeps the
+   * first-run page open).
    */
   static async start(options = {}) {
     const browser = new Browser();
@@ -90,6 +91,8 @@ export class Browser {
     const child = spawn(await browserScript(this.folder, flags), args, { env: this.env, stdio });
     this.cdp = Cdp.overPipe(child.stdio[3], child.stdio[4]);
     if (extension) await this.cdp.send('Extensions.loadUnpacked', { path: join(ROOT, 'dist/extension') });
+    // It would come to the front in the middle of a test.
+    if (extension && !this.#options.welcome) await (await this.find('/welcome.html')).close();
     return child;
   }
 

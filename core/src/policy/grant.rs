@@ -82,6 +82,10 @@ impl Grant {
         self.expires.is_none_or(|expires| now < expires) && self.scope != Scope::Actions { left: 0 }
     }
 
+    pub fn is_counted(&self) -> bool {
+        matches!(self.scope, Scope::Actions { .. })
+    }
+
     pub(super) fn covers(&self, request: &Request, now: Millis) -> bool {
         self.origin == request.origin
             && self.caller == request.caller
@@ -91,6 +95,16 @@ impl Grant {
 
     pub(super) fn repeats(&self, other: &Self) -> bool {
         (&self.caller, &self.origin, &self.scope) == (&other.caller, &other.origin, &other.scope)
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Grant {}: {}, ", self.id, self.scope)?;
+        match self.expires {
+            Some(expires) => write!(f, "for {} minutes", (expires - self.created) / 60_000),
+            None => f.write_str("always"),
+        }
     }
 }
 

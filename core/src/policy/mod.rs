@@ -82,12 +82,12 @@ impl Settings {
         grant
     }
 
-    /// Takes `steps` from a counted grant. Returns whether the settings changed.
-    pub fn spend(&mut self, id: u32, steps: u32) -> bool {
+    /// Takes `steps` from a counted grant.
+    pub fn spend(&mut self, id: u32, steps: u32) {
         let grant = self.grants.iter_mut().find(|grant| grant.id == id);
-        let Some(Grant { scope: Scope::Actions { left }, .. }) = grant else { return false };
-        *left = left.saturating_sub(steps);
-        true
+        if let Some(Grant { scope: Scope::Actions { left }, .. }) = grant {
+            *left = left.saturating_sub(steps);
+        }
     }
 }
 
@@ -134,7 +134,7 @@ impl Policy {
         }
         // A grant that is not used up by the call goes before one that is.
         let covering = self.settings.grants.iter().filter(|grant| grant.covers(request, now));
-        match covering.min_by_key(|grant| matches!(grant.scope, Scope::Actions { .. })) {
+        match covering.min_by_key(|grant| grant.is_counted()) {
             Some(grant) => Verdict::Allow(Basis::Grant(grant.clone())),
             None if self.launch.headless => Verdict::Refuse(Refusal::NobodyToAsk),
             None => Verdict::Ask,
@@ -169,6 +169,12 @@ impl Policy {
         let request =
             Request { caller: caller.clone(), origin: Some(origin.clone()), action: Action::Read };
         matches!(self.decide(&request, now), Verdict::Allow(_))
+    }
+
+    /// Whether the user or an administrator has put `origin` out of every agent's sight.
+    pub fn hides(&self, origin: &Origin) -> bool {
+        self.settings.site(origin).blocked
+            || self.managed.forbids(Some(origin), &Action::Read).is_some()
     }
 
     fn launch_basis(&self, request: &Request) -> Option<Basis> {

@@ -72,6 +72,12 @@ pub fn has_key(text: &str) -> bool {
     keys(text).next().is_some()
 }
 
+/// Whether code speaks of credentials or of signing in.
+pub fn handles_credentials(code: &str) -> bool {
+    let lower = code.to_ascii_lowercase().replace(['_', '-'], "");
+    is_credential_name(code) || ["login", "signin"].iter().any(|word| lower.contains(word))
+}
+
 fn named_values(text: &str, found: &mut Vec<Range<usize>>) {
     let mut from = 0;
     while let Some(captures) = NAMED.captures_at(text, from) {
@@ -156,11 +162,9 @@ impl Secrets {
         }
     }
 
-    /// Masks code. In code that speaks of credentials or of signing in, any string may be the
-    /// password, so all of them are masked.
+    /// Masks code. Where it handles credentials any string may be one, so all are masked.
     pub fn mask_code(&self, code: &str) -> String {
-        let lower = code.to_ascii_lowercase().replace(['_', '-'], "");
-        if is_credential_name(code) || ["login", "signin"].iter().any(|word| lower.contains(word)) {
+        if handles_credentials(code) {
             self.mask(&STRING_LITERAL.replace_all(code, format!("\"{MASK}\""))).into_owned()
         } else {
             self.mask(code).into_owned()

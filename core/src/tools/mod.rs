@@ -1,16 +1,26 @@
 //! The fixed tools. A tool is its arguments' type: the schema that clients see is derived from it,
 //! and its fields' comments are the descriptions that the model reads, so each word costs tokens.
 
+mod act;
+mod logs;
 mod meta;
+mod navigate;
+mod observe;
 mod relay;
+mod screenshot;
 mod tabs;
 
-pub use meta::{ExecuteCode, InspectScope, RegisterTool};
-pub use relay::{CallTool, DiscoverTools, Resume, Source};
+pub use act::*;
+pub use logs::*;
+pub use meta::*;
+pub use navigate::*;
+pub use observe::*;
+pub use relay::*;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+pub use screenshot::*;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-pub use tabs::{Tabs, TabsAction};
+pub use tabs::*;
 
 use crate::{FailureKind, Result, text::clip, wire::ListedTool};
 
@@ -82,7 +92,14 @@ pub fn is_meta_tool(name: &str) -> bool {
 
 pub fn fixed_tools() -> Vec<ListedTool> {
     let mut tools = meta_tools();
-    tools.extend([DiscoverTools::listed(), CallTool::listed(), Tabs::listed(), Resume::listed()]);
+    tools.extend([DiscoverTools::listed(), CallTool::listed(), Tabs::listed(), Navigate::listed()]);
+    tools.extend([
+        Observe::listed(),
+        Act::listed(),
+        Screenshot::listed(),
+        Logs::listed(),
+        Resume::listed(),
+    ]);
     tools
 }
 

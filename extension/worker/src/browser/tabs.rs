@@ -1,0 +1,186 @@
+//! Handles for tabs, and which tab a call means.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use futures::lock::{Mutex, OwnedMutexGuard};
+use saw_chrome as chrome;
+use saw_core::{FailureKind, Origin, Result, policy::Caller, text::quoted, wire::split_handle};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::json;
+
+use super::{Document, TabId, failure};
+use crate::{call::Call, db, link, task::spawn};
+
+const LAST_HANDLE_KEY: &str = "last tab handle";
+
+/// Kept in session storage: it outlives the worker but, like Chrome's tab ids, not the browser.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Session {
+    handles: HashMap<TabId, u64>,
+    last_used: HashMap<String, TabId>,
+    opened_by_agents: HashSet<TabId>,
+}
+
+thread_local! {
+    static SESSION: RefCell<Session> = RefCell::default();
+    /// Stored for good, so that a handle from before a restart never names another tab.
+    static LAST_HANDLE: Cell<u64> = const { Cell::new(0) };
+    static INPUT: RefCell<HashMap<TabId, Arc<Mutex<()>>>> = RefCell::default();
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tab {
+    pub id: TabId,
+    pub window_id: i32,
+    pub active: bool,
+    #[serde(default)]
+    pub url: String,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default)]
+    pub status: String,
+    #[serde(default)]
+    pub last_accessed: f64,
+}
+
+pub async fn load() -> Result<()> {
+    let session = chrome::call("storage.session.get", [()]);
+    LAST_HANDLE.set(db::get(LAST_HANDLE_KEY).await?.unwrap_or(0));
+    SESSION.set(session.await.map_err(failure)?);
+    Ok(())
+}
+
+fn change<T>(change: impl FnOnce(&mut Session) -> T) {
+    SESSION.with_borrow_mut(|session| {
+        change(session);
+        drop(chrome::run("storage.session.set", [&*session]));
+    });
+}
+
+pub fn handle(tab: TabId) -> String {
+    let number = SESSION.with_borrow(|session| session.handles.get(&tab).copied());
+    let number = number.unwrap_or_else(|| {
+        let number = LAST_HANDLE.get() + 1;
+        LAST_HANDLE.set(number);
+        drop(db::set(LAST_HANDLE_KEY, &number));
+        change(|session| session.handles.insert(tab, number));
+        number
+    });
+    format!("{}{number}", link::profile())
+}
+
+pub fn last_used(caller: &Caller) -> Option<TabId> {
+    let Caller::Client(client) = caller else { return None };
+    SESSION.with_borrow(|session| session.last_used.get(client).copied())
+}
+
+/// Makes `tab` the one that the reply names, and that the client's next call means.
+pub fn select(call: &Call, tab: TabId) {
+    call.tab.set(Some(tab));
+    if let (Caller::Client(client), false) = (&call.caller, last_used(&call.caller) == Some(tab)) {
+        change(|session| session.last_used.insert(client.clone(), tab));
+    }
+}
+
+pub fn mark_opened_by_agent(tab: TabId) {
+    change(|session| session.opened_by_agents.insert(tab));
+}
+
+pub fn was_opened_by_agent(tab: TabId) -> bool {
+    SESSION.with_borrow(|session| session.opened_by_agents.contains(&tab))
+}
+
+/// The tab that a call's `tab` argument means.
+pub async fn resolve(call: &Call, handle: Option<&str>) -> Result<TabId> {
+    let Some(handle) = handle else {
+        return match last_used(&call.caller) {
+            Some(tab) => Ok(tab),
+            None => users_tab().await?.map(|tab| tab.id).ok_or_else(|| {
+                FailureKind::NotFound
+                    .because("The user is not on a web page.", "List or open a tab with `tabs`.")
+            }),
+        };
+    };
+    let number = split_handle(handle).filter(|(letters, _)| *letters == link::profile());
+    let tab = SESSION.with_borrow(|session| {
+        let (_, number) = number?;
+        session.handles.iter().find_map(|(tab, own)| (*own == number).then_some(*tab))
+    });
+    tab.ok_or_else(|| {
+        FailureKind::NotFound
+            .because(format!("There is no tab {}.", quoted(handle)), "List the tabs with `tabs`.")
+    })
+}
+
+/// The top document of the tab that a call means, which becomes the selected one. A page's call
+/// always means its own document.
+pub async fn document(call: &Call, handle: Option<&str>) -> Result<Document> {
+    if let Some(own) = &call.document {
+        return Ok(own.clone());
+    }
+    let document = Document::top(resolve(call, handle).await?).await?;
+    select(call, document.tab);
+    Ok(document)
+}
+
+pub async fn get(tab: TabId) -> Result<Tab> {
+    chrome::call("tabs.get", [tab]).await.map_err(failure)
+}
+
+/// The tabs that show web pages.
+pub async fn all() -> Result<Vec<Tab>> {
+    let query = json!({ "url": ["http://*/*", "https://*/*"] });
+    chrome::call("tabs.query", [query]).await.map_err(failure)
+}
+
+/// The web page that the user is on, in the browser window that they used last.
+pub async fn users_tab() -> Result<Option<Tab>> {
+    #[derive(Deserialize)]
+    struct Window {
+        tabs: Vec<Tab>,
+    }
+    let query = json!({ "populate": true, "windowTypes": ["normal"] });
+    let Ok(window) = chrome::call::<Window>("windows.getLastFocused", [query]).await else {
+        return Ok(None);
+    };
+    Ok(window.tabs.into_iter().find(|tab| tab.active && Origin::of(&tab.url).is_some()))
+}
+
+pub async fn is_in_front(tab: TabId) -> bool {
+    #[derive(Deserialize)]
+    struct Window {
+        focused: bool,
+    }
+    let Ok(tab) = get(tab).await else { return false };
+    tab.active
+        && chrome::call("windows.get", [tab.window_id]).await.is_ok_and(|w: Window| w.focused)
+}
+
+/// Held for each input event that an agent sends to the tab, and for as long as a dialog shows in
+/// it, so that an agent cannot answer a question.
+pub async fn hold_input(tab: TabId) -> OwnedMutexGuard<()> {
+    INPUT.with_borrow_mut(|locks| locks.entry(tab).or_default().clone()).lock_owned().await
+}
+
+pub fn listen() {
+    chrome::listen("tabs.onRemoved", |(tab, _, _): (TabId, IgnoredAny, IgnoredAny)| {
+        INPUT.with_borrow_mut(|locks| locks.remove(&tab));
+        spawn(async move {
+            let known = || SESSION.with_borrow(|session| session.handles.contains_key(&tab));
+            if crate::loaded().await.is_ok() && known() {
+                // `last_used` stays, so that the client's next call fails rather than land in
+                // whatever tab the user is on.
+                change(|session| {
+                    session.handles.remove(&tab);
+                    session.opened_by_agents.remove(&tab);
+                });
+            }
+        });
+    });
+}

@@ -1,0 +1,88 @@
+//! Answers a client before it gives up, and lets it come back for a call that is not done.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use futures::channel::oneshot;
+use saw_core::{
+    FailureKind, Millis, Result,
+    policy::Caller,
+    text::quoted,
+    tools::{Resume, Tool},
+    wire::{self, MAX_PATIENCE, Reply},
+};
+use serde_json::{Map, Value};
+
+use super::{Call, cancel_on_drop, start};
+use crate::task::{now, within};
+
+/// How long a client has to come back for a reply.
+const KEPT_FOR: Millis = 15 * 60 * 1000;
+
+struct Waiting {
+    call: Call,
+    arguments: Map<String, Value>,
+    reply: oneshot::Receiver<Reply>,
+}
+
+thread_local! {
+    /// The calls that have answered `pending`, by id, with the time at which they did.
+    static PENDING: RefCell<HashMap<String, (Waiting, Millis)>> = RefCell::default();
+}
+
+/// Dropping the future cancels the call.
+pub async fn from_client(request: wire::Call) -> Reply {
+    let patience = request.patience.min(MAX_PATIENCE);
+    let mut waiting = match find_or_start(request) {
+        Ok(waiting) => waiting,
+        Err(failure) => return failure.into(),
+    };
+    let call = waiting.call.clone();
+    call.attended.set(true);
+    call.returned.raise();
+    let cancel = cancel_on_drop(&call);
+    let reply = within(patience, &mut waiting.reply).await;
+    cancel.dismiss();
+    if let Some(reply) = reply {
+        return reply.expect("a call's task always replies");
+    }
+    call.attended.set(false);
+    PENDING.with_borrow_mut(|pending| pending.insert(call.id.clone(), (waiting, now())));
+    let state = if call.asking.get() {
+        "The user has not answered the dialog in their browser yet"
+    } else {
+        "The call is still running"
+    };
+    Reply::text(format!("pending: {state}. Call resume with {{\"call\":\"{}\"}}.", call.id))
+}
+
+fn find_or_start(request: wire::Call) -> Result<Waiting> {
+    let wire::Call { client, tool, arguments, folder, .. } = request;
+    let caller = Caller::Client(client);
+    if tool == Resume::NAME {
+        let id = Resume::parse(arguments)?.call;
+        return take(|waiting| waiting.call.caller == caller && waiting.call.id == id).ok_or_else(|| {
+            FailureKind::NotFound.because(
+                format!("Call {} is not pending: it has been answered, or the browser's side restarted.", quoted(&id)),
+                "It will not run from now on. Check the page before you make it again.",
+            )
+        });
+    }
+    // A client that repeats a pending call means that call, not a second one.
+    let retried = take(|Waiting { call, arguments: earlier, .. }| {
+        call.caller == caller && call.tool == tool && *earlier == arguments
+    });
+    retried.map(Ok).unwrap_or_else(|| {
+        let (call, reply) = start(caller, tool, arguments.clone(), folder, None)?;
+        Ok(Waiting { call, arguments, reply })
+    })
+}
+
+fn take(wanted: impl Fn(&Waiting) -> bool) -> Option<Waiting> {
+    PENDING.with_borrow_mut(|pending| {
+        pending.retain(|_, (_, since)| now() < *since + KEPT_FOR);
+        pending
+            .extract_if(|_, (waiting, _)| wanted(waiting))
+            .next()
+            .map(|(_, (waiting, _))| waiting)
+    })
+}

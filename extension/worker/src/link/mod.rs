@@ -1,0 +1,203 @@
+//! The worker's end of native messaging.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+};
+
+use futures::{
+    channel::oneshot,
+    future::{AbortHandle, abortable},
+};
+use saw_chrome::{self as chrome, Port};
+use saw_core::{
+    FailureKind, Millis, Result, VERSION,
+    wire::{
+        self, HOST_NAME, PROTOCOL,
+        native::{File, FileRequest, FromWorker, ToWorker, Welcome},
+        panel::Host,
+    },
+};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::json;
+
+use crate::{
+    audit, call, db, panel, settings,
+    task::{Signal, random_id, sleep, spawn},
+};
+
+const RETRY_AFTER: Millis = 1000;
+
+#[derive(Default)]
+struct Link {
+    port: Option<Port>,
+    host: Host,
+    clients: Vec<String>,
+    calls: HashMap<u64, AbortHandle>,
+    files: HashMap<u64, oneshot::Sender<Result<File>>>,
+}
+
+thread_local! {
+    static LINK: RefCell<Link> = RefCell::default();
+    static LAST_FILE: Cell<u64> = const { Cell::new(0) };
+    static HOST_CHANGED: Signal = Signal::default();
+}
+
+pub fn start() {
+    #[derive(Deserialize)]
+    struct Installed {
+        reason: String,
+    }
+    // These listeners exist to start the worker, which connects whenever it starts.
+    for event in ["runtime.onStartup", "alarms.onAlarm"] {
+        chrome::listen(event, |_: (IgnoredAny, IgnoredAny, IgnoredAny)| {});
+    }
+    drop(chrome::run("alarms.create", ("connect", json!({ "periodInMinutes": 0.5 }))));
+    chrome::listen("runtime.onInstalled", |(installed, _, _): (Installed, (), ())| {
+        if installed.reason == "install" {
+            spawn(panel::welcome());
+        }
+    });
+    chrome::listen("windows.onFocusChanged", |(window, _, _): (i32, (), ())| {
+        if window >= 0 {
+            send(&FromWorker::Focused);
+        }
+    });
+    spawn(connect());
+}
+
+pub fn host() -> Host {
+    LINK.with_borrow(|link| link.host.clone())
+}
+
+pub fn clients() -> Vec<String> {
+    LINK.with_borrow(|link| link.clients.clone())
+}
+
+/// Ends when the first attempt to reach a host has succeeded or failed.
+pub async fn settled() {
+    while host() == Host::Connecting {
+        HOST_CHANGED.with(Signal::next).await;
+    }
+}
+
+/// The letters that start this profile's handles. Only a page's calls are made without a host.
+pub fn profile() -> String {
+    match host() {
+        Host::Connected { profile, .. } => profile,
+        _ => "page".into(),
+    }
+}
+
+/// With no host, the message is dropped: each new host is told what it needs.
+pub fn send(message: &FromWorker) {
+    if let Some(port) = LINK.with_borrow(|link| link.port.clone()) {
+        let _ = port.send(message);
+    }
+}
+
+pub async fn file(request: FileRequest) -> Result<File> {
+    let id = LAST_FILE.replace(LAST_FILE.get() + 1);
+    let (sender, answer) = oneshot::channel();
+    if matches!(host(), Host::Connected { .. }) {
+        LINK.with_borrow_mut(|link| link.files.insert(id, sender));
+        send(&FromWorker::File { id, request });
+    } else {
+        drop(sender);
+    }
+    answer.await.map_err(|_| {
+        FailureKind::Unavailable.because("The host is not connected.", "Run `saw-bridge doctor`.")
+    })?
+}
+
+async fn installation() -> Result<String> {
+    crate::loaded().await?;
+    if let Some(id) = db::get("installation").await? {
+        return Ok(id);
+    }
+    let id = random_id();
+    db::set("installation", &id).await?;
+    Ok(id)
+}
+
+async fn connect() {
+    let installation = match installation().await {
+        Ok(installation) => installation,
+        Err(failure) => return set_host(Host::Down { cause: failure.cause, next: failure.next }),
+    };
+    let port = match Port::open("runtime.connectNative", [HOST_NAME]) {
+        Ok(port) => port,
+        Err(error) => return disconnected(Some(error)),
+    };
+    port.on_message(|message| {
+        if let Ok(message) = message {
+            receive(message);
+        }
+    });
+    port.on_disconnect(disconnected);
+    LINK.with_borrow_mut(|link| link.port = Some(port));
+    send(&FromWorker::Hello { protocol: PROTOCOL, version: VERSION.into(), installation });
+}
+
+fn set_host(host: Host) {
+    LINK.with_borrow_mut(|link| link.host = host);
+    HOST_CHANGED.with(Signal::raise);
+    panel::refresh();
+}
+
+fn disconnected(error: Option<chrome::Error>) {
+    let link = LINK.take();
+    link.calls.values().for_each(AbortHandle::abort);
+    audit::stop_copying();
+    set_host(match link.host {
+        down @ Host::Down { .. } => down,
+        _ => Host::Down {
+            cause: error.map_or("The host has ended.".into(), |error| error.0),
+            next: "Run `saw-bridge install`, or `saw-bridge doctor` if you have.".into(),
+        },
+    });
+    spawn(async {
+        sleep(RETRY_AFTER).await;
+        connect().await;
+    });
+}
+
+fn receive(message: ToWorker) {
+    match message {
+        ToWorker::Welcome(Welcome { version, profile, launch, audit }) => {
+            settings::set_launch(launch);
+            set_host(Host::Connected { version, profile });
+            // If the trail cannot be read now, the next host is brought up to date instead.
+            spawn(async { drop(audit::copy_from(audit).await) });
+        }
+        ToWorker::Rejected(cause) => {
+            set_host(Host::Down { cause, next: "Run `saw-bridge doctor`.".into() });
+        }
+        ToWorker::Clients(clients) => {
+            LINK.with_borrow_mut(|link| link.clients = clients);
+            panel::refresh();
+        }
+        ToWorker::Call { id, call } => serve(id, call),
+        ToWorker::Cancel { id } => {
+            if let Some(call) = LINK.with_borrow_mut(|link| link.calls.remove(&id)) {
+                call.abort();
+            }
+        }
+        ToWorker::File { id, result } => {
+            if let Some(waiting) = LINK.with_borrow_mut(|link| link.files.remove(&id)) {
+                let _ = waiting.send(result);
+            }
+        }
+    }
+}
+
+fn serve(id: u64, call: wire::Call) {
+    let (served, handle) = abortable(call::from_client(call));
+    LINK.with_borrow_mut(|link| link.calls.insert(id, handle));
+    spawn(async move {
+        if let Ok(reply) = served.await {
+            LINK.with_borrow_mut(|link| link.calls.remove(&id));
+            send(&FromWorker::Reply { id, reply });
+        }
+    });
+}

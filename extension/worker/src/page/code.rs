@@ -1,0 +1,249 @@
+//! Runs an agent's code in the page's own world, through the first back end that is to be had.
+
+use saw_chrome as chrome;
+use saw_core::{
+    Failure, FailureKind, Millis, Result,
+    code::{Form, SyntaxError},
+    wire::page::ToPage,
+};
+use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
+use serde_json::{Map, Value, json};
+
+use super::{
+    Page,
+    debugger::Debugger,
+    inject::{self, Injected, World},
+};
+use crate::task::{detached, sleep, unless, within};
+
+/// How long code may keep a page from doing anything else.
+const BUSY_TIME: Millis = 5000;
+/// How long code may take, waiting included.
+const RUN_TIME: Millis = 120_000;
+
+pub enum Backend {
+    /// Ignores the CSP, needs no set-up, and can end a loop.
+    Debugger(Debugger),
+    /// Ignores the CSP, but the user has to switch on "Allow User Scripts".
+    UserScripts,
+    /// The page's own `eval`, where its CSP allows that.
+    Eval,
+}
+
+impl Backend {
+    /// What a result says about it.
+    pub fn note(&self) -> Option<&'static str> {
+        match self {
+            Self::Debugger(_) => None,
+            Self::UserScripts => Some("Ran as a user script, without the debugger."),
+            Self::Eval => Some("Ran through the page's eval, without the debugger."),
+        }
+    }
+}
+
+/// What a function gave, or why it did not compile.
+type Evaluated = Result<Value, SyntaxError>;
+
+impl Page {
+    pub async fn backend(&self) -> Backend {
+        match self.debugger().await {
+            Ok(debugger) => Backend::Debugger(debugger),
+            // The API's methods throw or are missing while the switch is off.
+            Err(_) if chrome::run("userScripts.getScripts", [(); 0]).await.is_ok() => {
+                Backend::UserScripts
+            }
+            Err(_) => Backend::Eval,
+        }
+    }
+
+    /// Runs `code` with `args`, and gives its result as bounded text.
+    pub async fn run_code(
+        &self,
+        backend: &Backend,
+        code: &str,
+        args: &Map<String, Value>,
+    ) -> Result<String> {
+        let args = serde_json::to_string(args).expect("JSON has only string keys");
+        let answer =
+            self.in_some_form(backend, code, &args, |form| form.runner(code, &self.call().id));
+        inject::read_answer(&answer.await?)
+    }
+
+    /// Fails as [`Self::run_code`] would on a syntax error, and does not call the code.
+    pub async fn check_code(&self, backend: &Backend, code: &str) -> Result<()> {
+        self.in_some_form(backend, code, "", |form| form.checker(code)).await.map(drop)
+    }
+
+    /// Asks the page module, giving it a reader for each top-level `let`, `const` and `class`.
+    pub async fn ask_page_with_lexicals<T: DeserializeOwned>(
+        &self,
+        debugger: Debugger,
+        request: &ToPage,
+    ) -> Result<T> {
+        #[derive(Deserialize)]
+        struct Scope {
+            names: Vec<String>,
+        }
+        let answer = async {
+            let scope: Scope =
+                match debugger.send("Runtime.globalLexicalScopeNames", json!({})).await {
+                    Ok(scope) => scope,
+                    Err(error) => return Err(inject::explain(&self.document, error).await),
+                };
+            let request = serde_json::to_string(request).expect("requests have only string keys");
+            let source = saw_core::code::asker(&scope.names);
+            self.evaluate(&Backend::Debugger(debugger), &source, &request).await
+        };
+        inject::read_answer(
+            &self.bounded(super::PROMPT, answer).await?.map_err(|_| inject::unreadable())?,
+        )
+    }
+
+    /// Only a compiler can tell an expression from a body, and what fails to compile has not run.
+    async fn in_some_form(
+        &self,
+        backend: &Backend,
+        code: &str,
+        input: &str,
+        wrap: impl Fn(Form) -> String,
+    ) -> Result<Value> {
+        let mut errors = Vec::new();
+        for form in Form::candidates(code) {
+            match self.bounded(RUN_TIME, self.evaluate(backend, &wrap(*form), input)).await? {
+                Ok(value) => return Ok(value),
+                Err(error) => errors.push(error),
+            }
+        }
+        Err(SyntaxError::explain(errors, code))
+    }
+
+    /// Calls the function `source` with `input`. It returns false while the page module is missing.
+    async fn evaluate(&self, backend: &Backend, source: &str, input: &str) -> Result<Evaluated> {
+        let call = || format!("({source})({})", Value::from(input));
+        inject::with_module(&self.document, World::Main, async || {
+            let evaluated = match backend {
+                Backend::Debugger(debugger) => self.by_debugger(debugger, source, input).await?,
+                Backend::UserScripts => self.by_user_script(call()).await?,
+                Backend::Eval => self.by_eval(call()).await?,
+            };
+            Ok(Some(evaluated).filter(|evaluated| !matches!(evaluated, Ok(Value::Bool(false)))))
+        })
+        .await
+    }
+
+    async fn by_debugger(
+        &self,
+        debugger: &Debugger,
+        source: &str,
+        input: &str,
+    ) -> Result<Evaluated> {
+        let params = json!({
+            "objectId": self.root(debugger).await?,
+            "functionDeclaration": source,
+            "arguments": [{ "value": input }],
+            "awaitPromise": true,
+            "returnByValue": true,
+        });
+        // A task of its own, so that a loop is ended even if the call is cancelled first.
+        let own = debugger.clone();
+        let outcome = detached(async move {
+            let outcome =
+                unless(own.send::<Value>("Runtime.callFunctionOn", params), stuck(&own)).await;
+            if outcome.is_err() {
+                let _ = own.send::<IgnoredAny>("Runtime.terminateExecution", json!({})).await;
+            }
+            outcome
+        });
+        match outcome.await? {
+            Ok(mut answer) => Ok(match answer.get("exceptionDetails") {
+                None => Ok(answer["result"]["value"].take()),
+                Some(thrown)
+                    if thrown["exception"]["className"] == "SyntaxError"
+                        && thrown.get("stackTrace").is_none() =>
+                {
+                    let number = |name: &str| thrown[name].as_u64().map(|n| n as usize);
+                    Err(SyntaxError {
+                        message: thrown["exception"]["description"]
+                            .as_str()
+                            .unwrap_or_default()
+                            .into(),
+                        place: number("lineNumber").zip(number("columnNumber")),
+                    })
+                }
+                Some(_) => return Err(inject::unreadable()),
+            }),
+            Err(error) => {
+                debugger.set_root(None);
+                Err(inject::explain(&self.document, error).await)
+            }
+        }
+    }
+
+    /// The debugger's handle on this document. A call on it can run in no other.
+    async fn root(&self, debugger: &Debugger) -> Result<String> {
+        if let Some(handle) = debugger.root(&self.document.id) {
+            return Ok(handle);
+        }
+        // `location` and `document` are the two globals that a page cannot replace.
+        let origin = Value::from(self.document.origin.as_str());
+        let params = json!({ "expression": format!("location.origin === {origin} && document") });
+        let answer = debugger.send::<Value>("Runtime.evaluate", params).await;
+        self.document.confirm().await?;
+        let answer = answer.map_err(crate::browser::failure)?;
+        let handle = answer["result"]["objectId"].as_str().ok_or_else(|| {
+            FailureKind::Network.because("The tab shows Chrome's error page.", "Navigate again.")
+        })?;
+        debugger.set_root(Some((self.document.id.clone(), handle.into())));
+        Ok(handle.into())
+    }
+
+    async fn by_user_script(&self, script: String) -> Result<Evaluated> {
+        let mut injection = inject::injection(&self.document, World::Main);
+        injection["js"] = json!([{ "code": script }]);
+        match chrome::call::<Vec<Injected<Value>>>("userScripts.execute", [injection])
+            .await
+            .map(|mut all| all.pop())
+        {
+            Ok(Some(Injected { result: Some(value), .. })) => Ok(Ok(value)),
+            // The wrapper catches whatever is thrown at run time, so no result means no run.
+            Ok(other) => {
+                self.document.confirm().await?;
+                let message = other.and_then(|injected| injected.error);
+                Ok(Err(SyntaxError {
+                    message: message.unwrap_or("SyntaxError".into()),
+                    place: None,
+                }))
+            }
+            Err(error) => Err(inject::explain(&self.document, error).await),
+        }
+    }
+
+    async fn by_eval(&self, script: String) -> Result<Evaluated> {
+        let value: Value =
+            inject::call(&self.document, World::Main, "evaluate", Some(&script)).await?;
+        match (value["name"].as_str(), value["message"].as_str()) {
+            (None, _) => Ok(Ok(value)),
+            (Some("SyntaxError"), Some(message)) => {
+                Ok(Err(SyntaxError { message: format!("SyntaxError: {message}"), place: None }))
+            }
+            _ => Err(FailureKind::Unavailable.because(
+                "Code cannot run here: the debugger is not available, and the page forbids eval.",
+                "Ask the user to switch on \"Allow User Scripts\" in SAW Bridge's details at chrome://extensions.",
+            )),
+        }
+    }
+}
+
+/// Ends when the page has not got round to a trivial request for [`BUSY_TIME`].
+async fn stuck(debugger: &Debugger) -> Failure {
+    loop {
+        sleep(BUSY_TIME / 10).await;
+        let probe = debugger.send::<IgnoredAny>("Runtime.evaluate", json!({ "expression": "0" }));
+        if within(BUSY_TIME, probe).await.is_none() && !debugger.shows_dialog() {
+            return FailureKind::Timeout.because(
+                format!("The code kept the page busy for {} s and was ended.", BUSY_TIME / 1000),
+                "The tab still works. Look for an endless loop.",
+            );
+        }
+    }
+}
