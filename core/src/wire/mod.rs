@@ -2,6 +2,7 @@
 
 pub mod content;
 pub mod dialog;
+pub mod inspect;
 pub mod native;
 pub mod page;
 pub mod panel;

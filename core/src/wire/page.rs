@@ -16,7 +16,7 @@ use crate::{
 #[serde(rename_all = "snake_case")]
 pub enum ToPage {
     /// Answered with the report.
-    Inspect(Inspect),
+    Inspect(super::inspect::Inspect),
     /// Answered with the definitions of the page's own tools.
     ListTools,
     /// Runs the tool if it still has this definition. Answered with its result.
@@ -30,14 +30,6 @@ pub enum ToPage {
     },
     /// Makes these the saved tools that `document.modelContext` lists.
     Publish(Vec<Definition>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Inspect {
-    /// The globals that are the browser's and not the page's.
-    pub pristine: Vec<String>,
-    pub query: Option<String>,
-    pub path: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

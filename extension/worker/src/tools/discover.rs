@@ -56,3 +56,5 @@ pub async fn run(call: &Call, DiscoverTools { tab, query }: DiscoverTools) -> Re
     let listing = json!({ "totalDiscovered": tools.len(), "tools": tools });
     Ok(Output::default().quote(page.permit(), &listing.to_string()))
 }
+
+pub fn listen() {}

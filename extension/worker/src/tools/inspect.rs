@@ -4,7 +4,7 @@ use saw_core::{
     Result,
     audit::Event,
     tools::InspectScope,
-    wire::page::{Inspect, ToPage},
+    wire::{inspect::Inspect, page::ToPage},
 };
 
 use crate::{
@@ -31,3 +31,5 @@ pub async fn run(call: &Call, InspectScope { tab, query, path }: InspectScope) -
     audit::note(call.record(Event::Discovered, call.origin(), "The page's objects and functions"));
     Ok(note.into_iter().fold(Output::default().quote(page.permit(), &report), Output::say))
 }
+
+pub fn listen() {}

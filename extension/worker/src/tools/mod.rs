@@ -26,6 +26,8 @@ use crate::{call::Call, output::Output};
 
 pub fn listen() {
     act::listen();
+    discover::listen();
+    inspect::listen();
     logs::listen();
 }
 

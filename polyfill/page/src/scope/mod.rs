@@ -5,7 +5,7 @@ mod shape;
 use std::collections::BTreeSet;
 
 use js_sys::{Array, Function};
-use saw_core::wire::page::{Fault, Inspect};
+use saw_core::wire::{inspect::Inspect, page::Fault};
 use shape::{Member, Slot};
 use wasm_bindgen::prelude::*;
 
