@@ -16,7 +16,7 @@ use crate::{
 
 /// Finds a document's tools, and brings its tab's badge up to date.
 pub async fn site_tools(document: &Document) -> Vec<SiteTool> {
-    let saved = library::of(&document.origin);
+    let saved = library::applying(document);
     let mut tools: Vec<_> = saved
         .iter()
         .map(|tool| (tool.name.clone(), tool.description.clone(), Source::SawAssembled))

@@ -5,6 +5,7 @@ mod audit;
 mod badge;
 mod browser;
 mod call;
+mod catalog;
 mod db;
 mod files;
 mod gate;

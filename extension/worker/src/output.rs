@@ -37,6 +37,11 @@ impl Output {
         self.label(permit.origin().map_or("several sites", |origin| origin.as_str()), text, most)
     }
 
+    /// Adds what the library says of origins that the caller may read. No page was reached for it.
+    pub fn quote_library(self, text: &str) -> Self {
+        self.label("saved tools", text, MAX_QUOTE)
+    }
+
     fn label(self, source: &str, text: &str, most: usize) -> Self {
         let masked = Secrets::default().mask(text);
         let output = self.say(text::untrusted(source, text::prefix(&masked, most)));

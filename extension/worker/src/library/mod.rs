@@ -1,23 +1,29 @@
 //! The saved tools. Their code is kept here, out of every page's reach.
 
+mod call;
+mod search;
+
 use std::{
     cell::RefCell,
     collections::{BTreeMap, HashMap},
     rc::Rc,
 };
 
+pub use call::{applying, meant, run};
 use saw_core::{
     Origin, Result,
     library::{FORMAT, SavedTool},
     policy::Scope,
     wire::page::{Definition, ToPage},
 };
+pub use search::search;
 
 use crate::{
     browser::{Document, TabId},
     db,
     gate::control,
     page::{PROMPT, Page},
+    task::Signal,
 };
 
 type Tools = BTreeMap<String, Rc<SavedTool>>;
@@ -26,6 +32,13 @@ thread_local! {
     static SAVED: RefCell<HashMap<Origin, Tools>> = RefCell::default();
     /// What a page's own script has registered, which lasts as long as that document.
     static UNSAVED: RefCell<HashMap<TabId, (String, Tools)>> = RefCell::default();
+    static CHANGED: Signal = Signal::default();
+}
+
+/// Ends at the next change to what [`all`] gives. A changed tool is a new `Rc`.
+#[expect(dead_code, reason = "for the catalog")]
+pub fn changed() -> impl Future<Output = ()> {
+    CHANGED.with(Signal::next)
 }
 
 pub async fn load() -> Result<()> {
@@ -43,10 +56,12 @@ fn insert(tool: SavedTool) {
     SAVED.with_borrow_mut(|saved| {
         saved.entry(tool.origin.clone()).or_default().insert(tool.name.clone(), Rc::new(tool));
     });
+    CHANGED.with(Signal::raise);
 }
 
-pub fn find(origin: &Origin, name: &str) -> Option<Rc<SavedTool>> {
-    SAVED.with_borrow(|saved| saved.get(origin)?.get(name).cloned())
+/// The tools of this name, of any origin.
+fn named(name: &str) -> Vec<Rc<SavedTool>> {
+    SAVED.with_borrow(|saved| saved.values().filter_map(|tools| tools.get(name)).cloned().collect())
 }
 
 pub fn of(origin: &Origin) -> Vec<Rc<SavedTool>> {

@@ -1,22 +1,15 @@
 //! `call_tool`, and the other ways to call a site's tool.
 
 use saw_core::{
-    Failure, FailureKind, Millis, Result,
-    library::{Body, SavedTool},
-    policy::{Action, ToolKey},
-    question::Detail,
-    redact::Secrets,
-    schema::Validator,
-    text::{clip, quoted},
-    tools::CallTool,
-    wire::page::ToPage,
+    Failure, FailureKind, Millis, Result, text::quoted, tools::CallTool, wire::page::ToPage,
 };
 use serde_json::{Map, Value};
 
-use super::{discover::tools_of, execute::execute};
+use super::discover::tools_of;
 use crate::{
     browser::{Document, tabs},
     call::Call,
+    catalog::need,
     gate::{self, Need},
     library,
     output::Output,
@@ -27,10 +20,10 @@ use crate::{
 const TOOL_TIME: Millis = 10 * 60 * 1000;
 
 pub async fn run(call: &Call, CallTool { tab, name, arguments }: CallTool) -> Result<Output> {
-    let document = tabs::document(call, tab.as_deref()).await?;
-    match library::find(&document.origin, &name) {
-        Some(tool) => saved(call, document, &tool, arguments).await,
-        None => pages_own(call, document, &name, arguments).await,
+    let tab = tab.as_deref();
+    match library::meant(call, tab, &name).await? {
+        Some(tool) => library::run(call, tab, &tool, arguments).await,
+        None => pages_own(call, tabs::document(call, tab).await?, &name, arguments).await,
     }
 }
 
@@ -41,10 +34,8 @@ pub async fn listed(call: &Call, _arguments: Map<String, Value>) -> Result<Outpu
 
 /// A script calls the stub of a saved tool.
 pub async fn from_page(call: &Call, arguments: Map<String, Value>) -> Result<Output> {
-    let document = tabs::document(call, None).await?;
-    let unsaved = || library::unsaved(&document).into_iter().find(|tool| tool.name == call.tool);
-    let tool = library::find(&document.origin, &call.tool).or_else(unsaved);
-    saved(call, document, &*tool.ok_or_else(|| no_such_tool(&call.tool))?, arguments).await
+    let tool = library::meant(call, None, &call.tool).await?;
+    library::run(call, None, &*tool.ok_or_else(|| no_such_tool(&call.tool))?, arguments).await
 }
 
 fn no_such_tool(name: &str) -> Failure {
@@ -52,41 +43,6 @@ fn no_such_tool(name: &str) -> Failure {
         format!("There is no tool {}.", quoted(name)),
         "List the tools with discover_tools.",
     )
-}
-
-/// Checks the arguments, and says what the user is asked.
-fn need(
-    tool: ToolKey,
-    runs_code: bool,
-    description: &str,
-    schema: &Map<String, Value>,
-    arguments: &Map<String, Value>,
-) -> Result<Need> {
-    let validator = Validator::new(&Value::Object(schema.clone())).map_err(|fault| {
-        FailureKind::Failed
-            .because(
-                "The tool's inputSchema is not valid.",
-                "It cannot be called until the site corrects it.",
-            )
-            .with_page_text(fault)
-    })?;
-    validator.check(&Value::Object(arguments.clone()))?;
-    let wish = format!("call the tool {}", clip(&tool.name, 128));
-    Ok(Need::new(Action::CallTool { tool, runs_code }, wish)
-        .showing(Detail::text("The tool says of itself", clip(description, 500)))
-        .showing(Detail::arguments(arguments, &Secrets::default())))
-}
-
-async fn saved(
-    call: &Call,
-    document: Document,
-    tool: &SavedTool,
-    arguments: Map<String, Value>,
-) -> Result<Output> {
-    let need = need(tool.key(), true, &tool.description, &tool.input_schema, &arguments)?;
-    let page = gate::enter(call, document, need).await?;
-    let Body::Code(code) = &tool.body;
-    execute(&page, code, &arguments).await
 }
 
 async fn pages_own(

@@ -29,7 +29,7 @@ struct Discovered<'a> {
 
 /// The origin's saved tools, then the page's own. A saved tool hides a page's of the same name.
 pub async fn tools_of(page: &Page) -> Result<Vec<Definition>> {
-    let saved = library::of(&page.document().origin);
+    let saved = library::applying(page.document());
     if !saved.is_empty() {
         library::publish(page).await?;
     }
@@ -39,22 +39,26 @@ pub async fn tools_of(page: &Page) -> Result<Vec<Definition>> {
 }
 
 pub async fn run(call: &Call, DiscoverTools { tab, query }: DiscoverTools) -> Result<Output> {
+    if let Some(query) = query {
+        return library::search(call, &query).await;
+    }
     let document = tabs::document(call, tab.as_deref()).await?;
     let page = gate::enter(call, document, Need::read("list this page's tools")).await?;
-    let mut tools = tools_of(&page).await?;
-    if let Some(query) = query.map(|query| query.to_lowercase()) {
-        tools.retain(|tool| {
-            format!("{} {}", tool.name, tool.description).to_lowercase().contains(&query)
-        });
-    }
+    let tools = tools_of(&page).await?;
     let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
     let found = call.record(Event::Discovered, call.origin(), count(tools.len(), "tool"));
     audit::note(Record { detail: names.join(", "), ..found });
 
     let origin = &page.document().origin;
-    let tools: Vec<_> = tools.iter().map(|definition| Discovered { definition, origin }).collect();
-    let listing = json!({ "totalDiscovered": tools.len(), "tools": tools });
-    Ok(Output::default().quote(page.permit(), &listing.to_string()))
+    let tools: Vec<_> = tools.into_iter().map(|tool| (origin.clone(), tool)).collect();
+    Ok(Output::default().quote(page.permit(), &listing(&tools)))
+}
+
+/// The JSON that `discover_tools` answers with.
+pub fn listing(tools: &[(Origin, Definition)]) -> String {
+    let tools: Vec<_> =
+        tools.iter().map(|(origin, definition)| Discovered { definition, origin }).collect();
+    json!({ "totalDiscovered": tools.len(), "tools": tools }).to_string()
 }
 
 pub fn listen() {}

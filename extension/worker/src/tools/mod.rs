@@ -4,7 +4,7 @@
 mod act;
 mod call_tool;
 pub mod discover;
-mod execute;
+pub mod execute;
 mod inspect;
 mod logs;
 mod navigate;
