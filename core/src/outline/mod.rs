@@ -2,6 +2,7 @@
 //! choosing what fits, finding and comparing are done here.
 
 mod changes;
+pub mod logs;
 mod reference;
 pub mod role;
 mod select;
@@ -22,7 +23,7 @@ pub use writer::{Line, Writer, Zone};
 /// The most tokens in a result of `observe`, unless the caller asks for another bound.
 pub const DEFAULT_TOKENS: usize = 4000;
 
-/// The attribute that a `testid` target reads, unless the user has chosen another.
+/// The attribute that a `testid` target reads, unless it names another.
 pub const TEST_ID_ATTRIBUTE: &str = "data-testid";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,13 +31,19 @@ pub const TEST_ID_ATTRIBUTE: &str = "data-testid";
 pub enum Request {
     /// Comes before anything that gives or reads a ref. A document keeps the first `letters` that
     /// it is offered. Answered with [`Identity`].
-    Prepare { letters: String, test_id_attribute: String },
+    Prepare { letters: String },
     /// Answered with [`Outline`].
     Read(Reading),
     /// Answered with [`Outline`]: what changed since this document last gave one.
     Changes { max_tokens: usize },
     /// Answered with [`Layout`].
     Layout { target: Option<Target> },
+    /// Answered with a list of [`Frame`]: all of them, or the one that `target` is, if it is one.
+    Frames { target: Option<Target> },
+    /// Draws these elements blank, in place of those before. Answered with `()`.
+    Veil { references: Vec<String> },
+    /// Answered with a list of [`logs::Exchange`]: what the document has loaded.
+    Resources,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,7 +75,8 @@ pub struct Reading {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
-    pub title: String,
+    /// The path and the title, from the page. Empty beside changes, unless they changed too.
+    pub heading: String,
     /// From the page, so untrusted. Empty where nothing changed, or nothing matched.
     pub text: String,
     /// Whether `text` is the difference from the last outline.
@@ -109,6 +117,23 @@ pub struct Layout {
     pub pixel_ratio: f64,
     pub target: Option<Area>,
     pub frames: Vec<Frame>,
-    /// Credential fields that show their value.
-    pub secrets: Vec<Area>,
+    /// The credential fields that show their value, with their refs.
+    pub secrets: Vec<(String, Area)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageFormat {
+    Png,
+    #[serde(alias = "jpg")]
+    Jpeg,
+}
+
+impl ImageFormat {
+    pub fn mime_type(self) -> &'static str {
+        match self {
+            Self::Png => "image/png",
+            Self::Jpeg => "image/jpeg",
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-use super::Ref;
+use super::{Ref, TEST_ID_ATTRIBUTE};
 use crate::{FailureKind, Result, text::quoted};
 
 /// One of `ref`, `role` (with `name`), `text`, `testid` and `css`; [`Target::by`] checks that.
@@ -22,6 +22,9 @@ pub struct Target {
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub testid: Option<String>,
+    /// Where `testid` is read. It travels with the target, so a saved tool needs no setting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attribute: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub css: Option<String>,
     /// The one element, or frame, to look inside.
@@ -42,7 +45,10 @@ pub enum By<'t> {
         text: Option<&'t str>,
     },
     Text(&'t str),
-    TestId(&'t str),
+    TestId {
+        attribute: &'t str,
+        id: &'t str,
+    },
     Css(&'t str),
 }
 
@@ -53,13 +59,26 @@ impl Target {
 
     pub fn by(&self) -> Result<By<'_>> {
         let Self { reference, role, name, text, testid, css, .. } = self;
+        if self
+            .attribute
+            .as_ref()
+            .is_some_and(|name| testid.is_none() || name.eq_ignore_ascii_case("value"))
+        {
+            return Err(FailureKind::Invalid.because(
+                "A target's attribute names where its testid is, and cannot be value.",
+                r#"For example: {"testid":"save","attribute":"data-cy"}."#,
+            ));
+        }
         match [reference, role, name, text, testid, css].map(Option::as_deref) {
             [Some(reference), None, None, None, None, None] => Ref::parse(reference).map(By::Ref),
             [None, Some(role), name, text, None, None] => Ok(By::Role { role, name, text }),
             [None, None, None, Some(text), None, None] if !text.trim().is_empty() => {
                 Ok(By::Text(text))
             }
-            [None, None, None, None, Some(id), None] => Ok(By::TestId(id)),
+            [None, None, None, None, Some(id), None] => Ok(By::TestId {
+                attribute: self.attribute.as_deref().unwrap_or(TEST_ID_ATTRIBUTE),
+                id,
+            }),
             [None, None, None, None, None, Some(css)] => Ok(By::Css(css)),
             _ => Err(FailureKind::Invalid.because(
                 "A target needs exactly one of ref, role (with name), text, testid and css.",
@@ -90,6 +109,7 @@ impl fmt::Display for Target {
         for (label, value) in [("text", &self.text), ("testid", &self.testid), ("css", &self.css)] {
             parts.extend(value.iter().map(|value| format!("{label} {}", quoted(value))));
         }
+        parts.extend(self.attribute.iter().map(|name| format!("in {}", word(name))));
         parts.extend(self.nth.map(|nth| format!("(nth {nth})")));
         parts.extend(self.within.iter().map(|within| format!("within {within}")));
         f.write_str(&parts.join(" "))

@@ -42,13 +42,24 @@ pub struct Writer<Source> {
     regions: Vec<usize>,
     spent: [usize; 3],
     pub zone: Zone,
+    /// Goes before the next running text, if any comes.
+    pub mark: Option<String>,
 }
 
 impl<Source: Clone> Default for Writer<Source> {
     fn default() -> Self {
         let (text, lead) = Default::default();
         let (lines, regions) = Default::default();
-        Self { lines, text, start: None, lead, regions, spent: [0; 3], zone: Zone::View }
+        Self {
+            lines,
+            text,
+            start: None,
+            lead,
+            regions,
+            spent: [0; 3],
+            zone: Zone::View,
+            mark: None,
+        }
     }
 }
 
@@ -69,6 +80,9 @@ impl<Source: Clone> Writer<Source> {
                 continue;
             }
             self.begin(source, part.starts_with(' '));
+            if let Some(mark) = self.mark.take() {
+                self.text.push_str(&mark);
+            }
             words::push(&mut self.text, part);
             if !rest.is_empty() {
                 self.end_line();
@@ -103,7 +117,12 @@ impl<Source: Clone> Writer<Source> {
 
     fn begin(&mut self, source: &Source, at_space: bool) {
         let between_words = at_space || self.text.ends_with([' ', ']']);
-        if self.text.len() > FULL_LINE * if between_words { 1 } else { 2 } {
+        let room = match self.text.ends_with(". ") || self.text.ends_with("| ") {
+            true => FULL_LINE,
+            false if between_words => 2 * FULL_LINE,
+            false => 3 * FULL_LINE,
+        };
+        if self.text.len() > room {
             self.end_line();
         }
         self.start.get_or_insert_with(|| (source.clone(), self.zone));

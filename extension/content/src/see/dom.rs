@@ -30,6 +30,12 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = isContentEditable)]
     pub fn is_editable(this: &Members) -> Option<bool>;
 
+    pub type Animation;
+    #[wasm_bindgen(method)]
+    pub fn animate(this: &Members, keyframes: &JsValue, duration: u32) -> Animation;
+    #[wasm_bindgen(method)]
+    pub fn cancel(this: &Animation);
+
     type Names;
     #[wasm_bindgen(method, js_name = toString)]
     fn joined(this: &Names) -> String;
@@ -47,6 +53,8 @@ extern "C" {
     pub fn visibility(this: &Style) -> String;
     #[wasm_bindgen(method, getter)]
     pub fn cursor(this: &Style) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn position(this: &Style) -> String;
     #[wasm_bindgen(method, getter)]
     pub fn content(this: &Style) -> String;
     #[wasm_bindgen(method, getter, js_name = overflowY)]

@@ -1,7 +1,7 @@
 //! From an element to a target that will find it on another visit.
 
 use saw_core::outline::{
-    Target,
+    TEST_ID_ATTRIBUTE, Target,
     role::{self, GENERIC, Kind},
     words::LONGEST_NAME,
 };
@@ -15,6 +15,9 @@ extern "C" {
     #[wasm_bindgen(js_namespace = CSS)]
     fn escape(identifier: &str) -> String;
 }
+
+/// Where the common testing libraries look.
+const TEST_IDS: [&str; 5] = [TEST_ID_ATTRIBUTE, "data-test-id", "data-test", "data-cy", "data-qa"];
 
 /// How many of the elements around one are tried as its `within`. Each try searches the page.
 const MOST_SCOPES: usize = 4;
@@ -71,9 +74,10 @@ fn descriptions(element: &Element) -> Vec<Target> {
     let short = |text: String| Some(text).filter(|text| (1..=LONGEST_NAME).contains(&text.len()));
     let of_role = |name, text| Target { role: Some(role.into()), name, text, ..Target::default() };
     let mut all = Vec::new();
-    all.extend(
-        resolve::test_id(element).map(|id| Target { testid: Some(id), ..Target::default() }),
-    );
+    all.extend(TEST_IDS.into_iter().find_map(|name| {
+        let attribute = (name != TEST_ID_ATTRIBUTE).then(|| name.into());
+        Some(Target { testid: Some(el.attribute(name)?), attribute, ..Target::default() })
+    }));
     if matches!(role, "row" | "listitem") {
         let parts = std::iter::successors(el.first_element_child(), Element::next_element_sibling);
         let texts = parts.filter_map(|part| short(search::text(&part))).take(2);

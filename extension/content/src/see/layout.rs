@@ -1,15 +1,18 @@
 //! Where things are.
 
+use std::cell::RefCell;
+
+use js_sys::JSON;
 use saw_core::{
     Result,
-    outline::{Area, Frame, Layout, Place, Target},
+    outline::{Area, Frame, Layout, Place, Ref, Target},
 };
 use wasm_bindgen::JsCast;
-use web_sys::{Element, Url, Window};
+use web_sys::{Element, ScrollBehavior, ScrollIntoViewOptions, ScrollLogicalPosition, Url, Window};
 
 use super::{
     credential,
-    dom::{self, El, Members},
+    dom::{self, Animation, El, Members},
     refs, tree,
 };
 
@@ -66,32 +69,94 @@ pub fn foreign_frame(el: &El) -> Frame {
     }
 }
 
+fn is_foreign_frame(element: &Element, tag: &str) -> bool {
+    tree::is_frame(tag) && tree::frame_document(element).is_none() && has_box(element)
+}
+
+fn has_box(element: &Element) -> bool {
+    element.unchecked_ref::<Members>().has_box()
+}
+
+fn all(test: impl Fn(&Element, &str) -> bool) -> Vec<El> {
+    let mut found = Vec::new();
+    if let Some(root) = tree::root() {
+        tree::descendants(&root, &mut |element, tag| {
+            found.extend(test(element, tag).then(|| El::of(element)))
+        });
+    }
+    found
+}
+
+pub fn frames(target: Option<&Target>) -> Result<Vec<Frame>> {
+    let found = match target {
+        Some(target) => Vec::from_iter(
+            Some(El::new(super::resolve(target)?)).filter(|el| is_foreign_frame(el, &el.tag)),
+        ),
+        None => all(is_foreign_frame),
+    };
+    Ok(found.iter().map(foreign_frame).collect())
+}
+
+fn shows_secret(element: &Element) -> bool {
+    let el = El::of(element);
+    has_box(element)
+        && el.kind() != "password"
+        && el.value().length() > 0
+        && credential::is_credential(element)
+}
+
 pub fn layout(target: Option<&Target>) -> Result<Layout> {
     let target = target.map(super::resolve).transpose()?;
-    let (mut frames, mut secrets) = (Vec::new(), Vec::new());
-    let (window, viewport) = (dom::window(), viewport());
-    let root = tree::root();
-    let mut note = |element: &Element, tag: &str| {
-        let is_drawn = || element.unchecked_ref::<Members>().has_box();
-        if tree::is_frame(tag) && tree::frame_document(element).is_none() && is_drawn() {
-            frames.push(foreign_frame(&El::of(element)));
-        } else if matches!(tag, "input" | "textarea") && is_drawn() {
-            let el = El::of(element);
-            if el.kind() != "password" && el.value().length() > 0 && credential::is_credential(&el)
-            {
-                secrets.push(area(element));
-            }
-        }
+    // Scrolling the page is not needed, but what a panel has scrolled away is not drawn at all.
+    if let Some(target) = target.as_ref().filter(|target| is_scrolled_away(target)) {
+        let options = ScrollIntoViewOptions::new();
+        options.set_block(ScrollLogicalPosition::Nearest);
+        options.set_behavior(ScrollBehavior::Instant);
+        target.scroll_into_view_with_scroll_into_view_options(&options);
+    }
+    let is_masked = |element: &Element, tag: &str| match tag {
+        "input" | "textarea" => shows_secret(element),
+        _ => is_foreign_frame(element, tag),
     };
-    super::name::in_bulk(|| root.iter().for_each(|root| tree::descendants(root, &mut note)));
-    let scroller = dom::document().scrolling_element().or(root);
+    let masked = super::name::in_bulk(|| all(is_masked));
+    let (frames, secrets): (Vec<_>, Vec<_>) = masked.iter().partition(|el| tree::is_frame(&el.tag));
+    let window = dom::window();
+    let scroller = dom::document().scrolling_element().or_else(tree::root);
     let size = |read: fn(&Element) -> i32| scroller.as_ref().map_or(0.0, |s| read(s).into());
-    let page = Area {
-        x: -window.scroll_x().unwrap_or_default().max(0.0),
-        y: -window.scroll_y().unwrap_or_default(),
-        width: size(Element::scroll_width),
-        height: size(Element::scroll_height),
+    Ok(Layout {
+        viewport: viewport(),
+        page: Area {
+            x: -window.scroll_x().unwrap_or_default().max(0.0),
+            y: -window.scroll_y().unwrap_or_default(),
+            width: size(Element::scroll_width),
+            height: size(Element::scroll_height),
+        },
+        pixel_ratio: window.device_pixel_ratio(),
+        target: target.as_ref().map(area),
+        frames: frames.into_iter().map(foreign_frame).collect(),
+        secrets: secrets.into_iter().map(|el| (refs::reference(el), area(el))).collect(),
+    })
+}
+
+fn is_scrolled_away(element: &Element) -> bool {
+    let own = area(element);
+    let clips = |outer: &Element| {
+        tree::is_frame(&outer.local_name()) || dom::style(outer).overflow() != "visible"
     };
-    let pixel_ratio = window.device_pixel_ratio();
-    Ok(Layout { viewport, page, pixel_ratio, target: target.as_ref().map(area), frames, secrets })
+    let mut panels = tree::ancestry(element).skip(1).filter(clips).map(|outer| area(&outer));
+    panels.any(|panel| own.y < panel.y || own.y + own.height > panel.y + panel.height)
+}
+
+/// Blanks elements wherever a transform or a new layout puts them. An animation does that without
+/// a change to the DOM, and ends by itself if the worker never lifts it.
+pub fn veil(references: &[String]) {
+    const LONGEST_VEIL: u32 = 15_000;
+    thread_local! {
+        static VEILS: RefCell<Vec<Animation>> = RefCell::default();
+    }
+    let blank = JSON::parse(r#"{"filter":["opacity(0)","opacity(0)"]}"#).unwrap_or_default();
+    let elements = references.iter().filter_map(|text| refs::element(Ref::parse(text).ok()?).ok());
+    let veils =
+        elements.map(|element| element.unchecked_ref::<Members>().animate(&blank, LONGEST_VEIL));
+    VEILS.replace(veils.collect()).iter().for_each(Animation::cancel);
 }

@@ -25,6 +25,7 @@ mod outline;
 mod read;
 mod refs;
 mod resolve;
+mod resources;
 mod role;
 mod search;
 mod state;
@@ -49,14 +50,20 @@ use crate::answer;
 
 pub async fn handle(request: Request) -> crate::Answer {
     match request {
-        Request::Prepare { letters, test_id_attribute } => {
+        Request::Prepare { letters } => {
             credential::watch();
-            resolve::set_test_id_attribute(test_id_attribute);
+
             let place = layout::place(&dom::window());
             answer(Ok(Identity { letters: refs::adopt(letters), place }))
         }
         Request::Read(reading) => answer(read::read(&reading)),
         Request::Changes { max_tokens } => answer(Ok(changes(max_tokens))),
         Request::Layout { target } => answer(layout::layout(target.as_ref())),
+        Request::Frames { target } => answer(layout::frames(target.as_ref())),
+        Request::Veil { references } => {
+            layout::veil(&references);
+            answer(Ok(()))
+        }
+        Request::Resources => answer(Ok(resources::loaded())),
     }
 }

@@ -192,8 +192,15 @@ fn plain(walk: &mut Walk, Visit { el, role, style, is_block }: &Visit, context: 
             return control(walk, el, el, role, context);
         }
         let name = name::given(el).unwrap_or_default();
-        walk.out.piece(&Item::new(el, role, &name).states(el, role).end(), el);
-        walk.out.space();
+        let item = Item::new(el, role, &name).states(el, role).end() + " ";
+        let is_wrapper = el.find(CONTROLS).is_some() && !el.says("draggable", "true");
+        if is_wrapper && role != "row" && (!takes_clicks(el) || el.child_element_count() == 1) {
+            // Around nothing but controls, it adds nothing to them.
+            walk.out.mark = Some(item);
+            walk.children(el, inner);
+            return walk.out.mark = None;
+        }
+        walk.out.piece(&item, el);
     } else if *is_block
         && context.depth > 2
         && style.overflow().starts_with(['a', 's'])

@@ -4,7 +4,10 @@ use std::cell::RefCell;
 
 use saw_core::{
     FailureKind, Result,
-    outline::{self, Baseline, DEFAULT_TOKENS, Frame, Line, Mode, Outline, Reading, Ref, Zone},
+    outline::{
+        self, Baseline, DEFAULT_TOKENS, Frame, Line, Mode, Outline, Reading, Ref, Zone, tokens,
+        words,
+    },
     text::{clip, count, quoted},
 };
 use web_sys::Element;
@@ -15,6 +18,7 @@ use super::{
 };
 
 const LONGEST_TITLE: usize = 120;
+const LONGEST_PATH: usize = 160;
 
 /// What opens beside a modal dialog rather than inside it.
 const POPUPS: &str = ":popover-open,[role=listbox],[role=menu],[role=alert],[role=status]";
@@ -38,6 +42,7 @@ struct Memory {
     page: Option<Baseline<Element>>,
     /// Kept apart, so that the page is not news when a dialog closes.
     modal: Option<Baseline<Element>>,
+    heading: String,
     unfinished: Option<Unfinished>,
     /// The highest cursor so far.
     last_cursor: u32,
@@ -49,6 +54,7 @@ thread_local! {
 
 pub fn read(reading: &Reading) -> Result<Outline> {
     let Reading { mode, query, target, cursor, max_tokens } = reading;
+    let max_tokens = &room(*max_tokens);
     let scope = target.as_ref().filter(|_| cursor.is_none()).map(resolve).transpose()?;
     let by_view = scope.is_none();
     let roots: Vec<_> = scope.or_else(tree::root).into_iter().collect();
@@ -57,8 +63,10 @@ pub fn read(reading: &Reading) -> Result<Outline> {
         (None, Some(query)) => {
             let walked = walk(&roots, *mode, usize::MAX, false);
             let order = outline::find(&walked.lines, query);
+            // The query is put to every frame, whether or not its own line matches.
+            let frames = walked.frames.clone();
             let cursor = memory.suspend(*mode, Rest::Read { walked, order });
-            memory.resume(&cursor, *max_tokens)
+            memory.resume(&cursor, *max_tokens).map(|outline| Outline { frames, ..outline })
         }
         (None, None) if by_view => Ok(memory.first(Sight::new(*mode, *max_tokens), *max_tokens)),
         (None, None) => {
@@ -71,6 +79,7 @@ pub fn read(reading: &Reading) -> Result<Outline> {
 /// What changed since this document last gave an outline or its changes; the outline itself if it
 /// has given none. Frames of other origins are named, and not read.
 pub fn changes(max_tokens: usize) -> Outline {
+    let max_tokens = room(max_tokens);
     let sight = Sight::new(Mode::Outline, max_tokens);
     MEMORY.with_borrow_mut(|memory| {
         let baseline = match (sight.kind, memory.modal.take()) {
@@ -90,13 +99,28 @@ pub fn changes(max_tokens: usize) -> Outline {
             format!("Left out: {}; observe shows them.", count(compared.cut, "changed line"))
         });
         let frames = sight.walked.frames.clone();
+        let heading = Some(heading()).filter(|now| *now != memory.heading).unwrap_or_default();
         memory.remember(sight, compared.shown);
-        Outline { title: title(), text: compared.text, is_changes: true, left_out, frames }
+        Outline { heading, text: compared.text, is_changes: true, left_out, frames }
     })
 }
 
-fn title() -> String {
-    clip(&outline::words::tidy(&dom::document().title()), LONGEST_TITLE).into()
+/// The tokens that the heading leaves.
+fn room(max_tokens: usize) -> usize {
+    max_tokens.saturating_sub(tokens::estimate(&heading()))
+}
+
+/// The path and the title. The origin is in the label around them.
+fn heading() -> String {
+    let at = dom::window().location();
+    let path = [at.pathname(), at.search(), at.hash()].map(Result::unwrap_or_default).concat();
+    let mut heading = clip(&path, LONGEST_PATH).into_owned();
+    let title = words::tidy(&dom::document().title());
+    if !title.is_empty() {
+        heading.push(' ');
+        words::push_quoted(&mut heading, &title, LONGEST_TITLE);
+    }
+    heading
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -168,11 +192,12 @@ impl Memory {
         });
         let frames = named_in(&text, frames);
         self.remember(sight, shown);
-        Outline { title: title(), text, is_changes: false, left_out, frames }
+        Outline { heading: heading(), text, is_changes: false, left_out, frames }
     }
 
     fn remember(&mut self, sight: Sight, shown: Vec<bool>) {
         let baseline = Some(Baseline(sight.walked.lines.into_iter().zip(shown).collect()));
+        self.heading = heading();
         match (sight.mode, sight.kind) {
             (Mode::Outline, Of::Page) => (self.page, self.modal) = (baseline, None),
             (Mode::Outline, Of::Modal) => self.modal = baseline,
@@ -211,7 +236,7 @@ impl Memory {
             format!("Left out: {}. Observe with cursor \"{letters}{next}\".", count(left, "line"))
         });
         let frames = named_in(&text, &walked.frames);
-        Ok(Outline { title: title(), text, is_changes: false, left_out, frames })
+        Ok(Outline { heading: heading(), text, is_changes: false, left_out, frames })
     }
 }
 

@@ -1,11 +1,9 @@
 //! From a target to its element. It never guesses.
 
-use std::cell::RefCell;
-
 use saw_core::{
     Failure, FailureKind, Result,
     outline::{
-        By, TEST_ID_ATTRIBUTE, Target,
+        By, Target,
         role::{self, CLICKABLE, GENERIC, Kind},
         words::{self, Likeness},
     },
@@ -20,18 +18,6 @@ use super::{
 };
 
 const MOST_CANDIDATES: usize = 8;
-
-thread_local! {
-    static TEST_ID: RefCell<String> = RefCell::new(TEST_ID_ATTRIBUTE.into());
-}
-
-pub fn set_test_id_attribute(name: String) {
-    TEST_ID.set(name);
-}
-
-pub fn test_id(element: &Element) -> Option<String> {
-    TEST_ID.with_borrow(|name| element.get_attribute(name))
-}
 
 /// The one element that a target names.
 ///
@@ -88,7 +74,9 @@ pub(super) fn all(target: &Target) -> Result<Vec<Element>> {
         }
         By::Role { role, name, text } => by_role(&top, role, name, text),
         By::Text(text) => search::showing(&top, text),
-        By::TestId(id) => visible_first(&top, |element| test_id(element).as_deref() == Some(id)),
+        By::TestId { attribute, id } => {
+            visible_first(&top, |element| element.get_attribute(attribute).as_deref() == Some(id))
+        }
         By::Css(css) => {
             check_selector(&top, css)?;
             let mut found = visible_first(&top, |element| element.matches(css) == Ok(true));

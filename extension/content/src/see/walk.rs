@@ -5,6 +5,7 @@ use web_sys::Element;
 
 use super::{
     dom::{self, El, Style},
+    item::Item,
     layout, markdown, name, outline,
     tree::{self, Child},
 };
@@ -21,6 +22,7 @@ pub struct Context {
     pub is_pointer: bool,
     /// Inside a row or a list item, whose blocks share a line.
     pub is_compact: bool,
+    pub is_block: bool,
     /// It sets its children side by side.
     pub is_flex_row: bool,
     pub is_preformatted: bool,
@@ -81,14 +83,18 @@ impl Walk {
     pub fn children(&mut self, el: &El, context: Context) {
         let with_text = !context.is_muted && !context.is_invisible;
         let zone = self.out.zone;
-        tree::children(el, &el.tag, with_text, &mut |child| {
+        let mut visit = |child| {
             match child {
                 Child::Text(text) if context.is_preformatted => markdown::code(self, &text, el),
                 Child::Text(text) => self.out.text(&text, el),
                 Child::Element(child) => self.element(child, context),
             }
             !self.is_spent(zone) && !self.is_spent(Zone::View)
-        });
+        };
+        match context.is_block.then(|| placed_rows(el)).flatten() {
+            Some(rows) => drop(rows.into_iter().map(Child::Element).all(visit)),
+            None => tree::children(el, &el.tag, with_text, &mut visit),
+        }
     }
 
     fn element(&mut self, element: Element, outer: Context) {
@@ -120,6 +126,7 @@ impl Walk {
         let visit = Visit { role: super::role::of(&el), el, style, is_block };
         let context = Context {
             depth: outer.depth + 1,
+            is_block,
             is_invisible: visit.style.visibility() != "visible",
             is_flex_row: match has_box {
                 true => {
@@ -172,9 +179,9 @@ impl Walk {
 
     fn frame(&mut self, Visit { el, .. }: &Visit, context: Context) {
         let area = layout::content_area(el);
-        let item = || super::item::Item::new(el, "iframe", &name::of(el, "iframe"));
+
         if tree::frame_document(el).is_some() {
-            self.out.open(&item().end(), el);
+            self.out.open(&Item::new(el, "iframe", &name::of(el, "iframe")).end(), el);
             self.children(
                 el,
                 Context { depth: context.depth, offset: area.y, ..Context::default() },
@@ -184,9 +191,28 @@ impl Walk {
         let frame = layout::foreign_frame(el);
         // Neither tracking pixels nor extensions, this one's dialog among them, are the page.
         if area.width > 1.0 && area.height > 1.0 && !frame.origin.starts_with("chrome-extension:") {
-            self.out.open(&item().word(&frame.origin).end(), el);
+            self.out.open(&Item::new(el, "iframe", "").word(&frame.origin).end(), el);
             self.out.close(true);
             self.frames.push(frame);
         }
     }
+}
+
+/// Editors and virtual lists place each row themselves and reuse its element, so the order in the
+/// DOM is not the order on the screen. Gives such rows from the top down.
+fn placed_rows(el: &El) -> Option<Vec<Element>> {
+    let count = (el.tag == "div").then(|| el.child_element_count()).filter(|count| *count > 1)?;
+    let rows = || std::iter::successors(el.first_element_child(), Element::next_element_sibling);
+    let is_placed =
+        |row: Element| row.has_attributes() && dom::style(&row).position() == "absolute";
+    if !rows().all(is_placed)
+        || el.child_nodes().length() != count
+        || tree::shadow_root(el, "div").is_some()
+    {
+        return None;
+    }
+    let mut rows: Vec<_> =
+        rows().map(|row| (row.get_bounding_client_rect().y() as i32, row)).collect();
+    rows.sort_by_key(|(top, _)| *top);
+    Some(rows.into_iter().map(|(_, row)| row).collect())
 }

@@ -1,0 +1,40 @@
+//! What the document has loaded, as Resource Timing has kept it.
+
+use saw_core::outline::logs::{Exchange, Outcome};
+use serde::Deserialize;
+
+use super::dom;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Timing {
+    name: String,
+    initiator_type: String,
+    start_time: f64,
+    duration: f64,
+    /// 0 where the request failed, or another origin does not tell.
+    response_status: u16,
+}
+
+pub fn loaded() -> Vec<Exchange> {
+    let Some(performance) = dom::window().performance() else { return Vec::new() };
+    let entries = performance
+        .get_entries_by_type("navigation")
+        .concat(&performance.get_entries_by_type("resource"));
+    let exchange = |timing: Timing| Exchange {
+        began: performance.time_origin() + timing.start_time,
+        method: None,
+        url: timing.name,
+        kind: timing.initiator_type,
+        outcome: match timing.response_status {
+            0 => Outcome::Unknown,
+            status => Outcome::Status(status),
+        },
+        duration: Some(timing.duration),
+    };
+    saw_chrome::from_js::<Vec<Timing>>(&entries)
+        .unwrap_or_default()
+        .into_iter()
+        .map(exchange)
+        .collect()
+}
