@@ -9,7 +9,19 @@ pub struct Ref<'t> {
     pub number: u32,
 }
 
+/// Keeps a cursor from being taken for a ref.
+const CURSOR_START: &str = "more-";
+
 impl<'t> Ref<'t> {
+    /// A cursor is a document's letters and a number too.
+    pub fn of_cursor(text: &'t str) -> Option<Self> {
+        Self::parse(text.strip_prefix(CURSOR_START)?).ok()
+    }
+
+    pub fn cursor(self) -> String {
+        format!("{CURSOR_START}{}{}", self.letters, self.number)
+    }
+
     pub fn parse(text: &'t str) -> Result<Self> {
         let parts = split_handle(text).and_then(|(letters, n)| Some((letters, n.try_into().ok()?)));
         parts.map(|(letters, number)| Self { letters, number }).ok_or_else(|| {

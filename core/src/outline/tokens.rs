@@ -1,5 +1,6 @@
 //! A cautious count of tokens. A real tokenizer's vocabulary weighs megabytes, so this follows the
-//! way that o200k splits text, and guesses high for each piece.
+//! way that o200k splits text. Its weights were fitted to stay above o200k's count on Django's
+//! translations and on random letters, numbers and ids, so English comes out about 1.6 times high.
 
 /// Costs are summed in eighths of a token.
 const WHOLE: usize = 8;
@@ -15,13 +16,15 @@ pub fn estimate(text: &str) -> usize {
                     || (before.is_ascii_lowercase() && c.is_ascii_lowercase());
                 run = if goes_on { run + 1 } else { 1 };
                 cluster = if goes_on && is_vowel(c) == is_vowel(before) { cluster + 1 } else { 1 };
-                match (run, cluster) {
-                    (1, _) => WHOLE,
+                match c {
+                    _ if run == 1 => WHOLE,
+                    'A'..='Z' => 5,
+                    'j' | 'k' | 'q' | 'v'..='z' => 3,
                     // Words seldom have such clusters. Hashes and ids do, and split at each.
-                    (_, 3..) => 7,
-                    _ if c.is_ascii_uppercase() => 4,
-                    (2..=3, _) => 1,
-                    _ => 3,
+                    _ if cluster >= 3 => 9,
+                    // These are more common in the languages that the vocabulary knows less.
+                    'a' | 'i' | 'u' if run > 3 => 3,
+                    _ => 1,
                 }
             }
             '0'..='9' => {
@@ -30,12 +33,18 @@ pub fn estimate(text: &str) -> usize {
                 WHOLE * (usize::from(run % 3 == 1) + usize::from(before == ' '))
             }
             ' ' => 4 * usize::from(before == ' ' || before == '\n'),
-            _ if c.is_ascii() => WHOLE - 2 * usize::from(before.is_ascii_punctuation()),
-            // Greek, Cyrillic, Hebrew and Arabic letters.
-            '\u{391}'..='\u{3ce}' | '\u{410}'..='\u{44f}' | '\u{5d0}'..='\u{64a}' => 6,
-            // The scripts of India and Thailand, common punctuation, and kana.
-            '\u{900}'..='\u{e7f}' | '\u{2010}'..='\u{2026}' | '\u{3000}'..='\u{30ff}' => 10,
+            '!'..='~' if before.is_ascii_punctuation() => 5,
+            '!'..='~' => 9,
+            // Accented Latin, then the alphabets from Greek to Arabic.
+            '\0'..='\u{17f}' | '\u{370}'..='\u{6ff}' | '\u{1e00}'..='\u{1eff}' => WHOLE,
+            // The scripts of India and Thailand, Georgian, Khmer, common punctuation, and kana.
+            '\u{900}'..='\u{e7f}'
+            | '\u{10d0}'..='\u{10f0}'
+            | '\u{1780}'..='\u{17d4}'
+            | '\u{2010}'..='\u{2026}'
+            | '\u{3000}'..='\u{30ff}' => 10,
             '\u{4e00}'..='\u{9fff}' => 2 * WHOLE,
+            '\u{ac00}'..='\u{d7a3}' => 19,
             // No byte costs more than one token.
             _ => WHOLE * c.len_utf8(),
         };

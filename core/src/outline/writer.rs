@@ -151,7 +151,11 @@ impl<Source: Clone> Writer<Source> {
         let text = self.text.trim_end().to_owned();
         self.text.clear();
         let depth = self.regions.len().min(DEEPEST);
-        let cost = tokens::estimate(&text) + 1 + usize::from(depth > 0);
+        // The indentation is counted as `estimate` would count it in the whole text.
+        let cost = tokens::estimate(&text)
+            + 1
+            + depth.div_ceil(2)
+            + usize::from(depth > 0 && text.starts_with(|c: char| c.is_ascii_digit()));
         self.spent[zone as usize] += cost;
         let parent = self.regions.last().copied();
         self.lines.push(Line { text, parent, depth, zone, cost, source });

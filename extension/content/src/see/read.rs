@@ -205,11 +205,11 @@ impl Memory {
         }
     }
 
-    /// Gives the cursor. It starts with the document's letters, as a ref does.
+    /// Gives the cursor.
     fn suspend(&mut self, mode: Mode, rest: Rest) -> String {
         self.last_cursor += 1;
         self.unfinished = Some(Unfinished { mode, rest, first: self.last_cursor });
-        format!("{}{}", refs::letters(), self.last_cursor)
+        Ref { letters: &refs::letters(), number: self.last_cursor }.cursor()
     }
 
     fn resume(&mut self, cursor: &str, max_tokens: usize) -> Result<Outline> {
@@ -219,7 +219,7 @@ impl Memory {
                 "Call observe without it.",
             )
         };
-        let Ref { letters, number } = Ref::parse(cursor).map_err(|_| stale())?;
+        let Ref { letters, number } = Ref::of_cursor(cursor).ok_or_else(stale)?;
         let is_ours = letters == refs::letters() && number <= self.last_cursor;
         let Unfinished { mode, rest, first } =
             self.unfinished.as_mut().filter(|_| is_ours).ok_or_else(stale)?;
@@ -233,7 +233,11 @@ impl Memory {
         let (left, next) = (order.len() - done - taken, number + taken as u32);
         self.last_cursor = self.last_cursor.max(next);
         let left_out = (left > 0).then(|| {
-            format!("Left out: {}. Observe with cursor \"{letters}{next}\".", count(left, "line"))
+            format!(
+                "Left out: {}. Observe with cursor \"{}\".",
+                count(left, "line"),
+                Ref { letters, number: next }.cursor()
+            )
         });
         let frames = named_in(&text, &walked.frames);
         Ok(Outline { heading: heading(), text, is_changes: false, left_out, frames })

@@ -36,9 +36,9 @@ pub async fn run(call: &Call, arguments: Observe) -> Result<Output> {
     let document = tabs::document(call, tab.as_deref()).await?;
     let top = gate::enter(call, document, Need::read("read this page")).await?;
     let page = match (&reading.cursor, reading.target.take()) {
-        (Some(cursor), _) => match Ref::parse(cursor) {
-            Ok(cursor) => frames::with_letters(&top, cursor.letters).await?,
-            Err(_) => top.clone(),
+        (Some(cursor), _) => match Ref::of_cursor(cursor) {
+            Some(cursor) => frames::with_letters(&top, cursor.letters).await?,
+            None => top.clone(),
         },
         (None, Some(target)) => {
             let (page, target) = frames::locate(&top, &target).await?;
