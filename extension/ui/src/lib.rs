@@ -1,6 +1,16 @@
+//! The extension's own pages. They share one module, and each names itself by its body's class.
+
+mod dialog;
+mod widgets;
+
+use sycamore::web::document;
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen]
-pub fn echo(text: String) -> String {
-    js_sys::Math::random().to_string() + &text
+#[wasm_bindgen(start)]
+fn start() {
+    saw_chrome::report_panics();
+    match document().body().map(|body| body.class_name()).as_deref() {
+        Some("dialog") => sycamore::render(dialog::page),
+        _ => wasm_bindgen::throw_str("the page's body does not name a screen"),
+    }
 }
