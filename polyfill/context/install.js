@@ -1,7 +1,10 @@
 // All that runs in a frame that never touches the API. The Rust module starts on first use.
 import { defineInterfaces, extend } from './interfaces.js';
 
-const EXTRAS = Symbol.for('saw.polyfill');
+/** The key of `PolyfillExtras`, and the mark of messages between frames (src/remote.rs). */
+const MARK = 'saw.polyfill';
+const EXTRAS = Symbol.for(MARK);
+const page = /** @type {any} */ (document);
 
 /**
  * Provides `document.modelContext`, unless the browser or the page already does.
@@ -15,15 +18,43 @@ export function install(builtIns) {
   let operations;
   const rust = () => (operations ??= /** @type {Operations} */ (require('saw:module').startContext(host)));
 
-  // A frame keeps its window when it leaves its first, blank document, and so our own getter.
-  if ('modelContext' in document && !(EXTRAS in document)) return registerQuietly(builtIns());
+  // A frame keeps its window when it leaves its first, blank document, and so our own getters.
+  const reused = EXTRAS in document;
+  if (reused || !('modelContext' in navigator)) offerLegacy(rust);
+  if ('modelContext' in document && !reused) return registerQuietly(builtIns());
 
-  Object.assign(host, defineInterfaces(rust));
-  extend(Document.prototype, {
+  const api = {
     get modelContext() {
       return rust().modelContext(this);
     },
+  };
+  extend(Document.prototype, api);
+  extend(SubmitEvent.prototype, {
+    get agentInvoked() {
+      // The browser's getter throws unless this is a `SubmitEvent`.
+      void this.submitter;
+      return operations?.agentInvoked(this) ?? false;
+    },
+    respondWith(/** @type {unknown} */ response) {
+      rust().respondWith(this, arguments.length ? [response] : []);
+    },
   });
+
+  // An origin trial's token may come at any time, and Chrome then puts its own getter over ours.
+  /** @type {(object: object) => unknown} */
+  const getter = object => Object.getOwnPropertyDescriptor(object, 'modelContext')?.get;
+  let superseded = false;
+  const successor = () => {
+    if (!superseded && getter(Document.prototype) !== getter(api) && /\[native code]/.test(`${getter(Document.prototype)}`)) {
+      superseded = true;
+      registerQuietly(builtIns());
+      operations?.handOver(page.modelContext);
+    }
+    return superseded ? page.modelContext : undefined;
+  };
+  document.addEventListener('readystatechange', successor);
+  Object.assign(host, defineInterfaces(rust, successor));
+
   /** @type {PolyfillExtras} */
   const extras = {
     get started() {
@@ -33,7 +64,30 @@ export function install(builtIns) {
     errorOf: rejection => operations?.errorOf(rejection),
     context: () => rust().context(),
   };
-  Object.defineProperty(Document.prototype, EXTRAS, { value: extras, configurable: true });
+  Object.defineProperty(Document.prototype, EXTRAS, { get: () => (successor() ? undefined : extras), configurable: true });
+
+  /** @param {MessageEvent} event */
+  const onMessage = event => {
+    if (!event.isTrusted || !event.data?.[MARK] || window.document !== page) return;
+    event.stopImmediatePropagation();
+    rust().receive(event);
+  };
+  addEventListener('message', onMessage, true);
+}
+
+/** @param {() => Operations} rust */
+function offerLegacy(rust) {
+  /** @type {unknown} */
+  let adapter;
+  extend(Navigator.prototype, {
+    get modelContext() {
+      return (adapter ??= rust().legacy(page.modelContext));
+    },
+    // No browser has this property, so a page is free to assign its own.
+    set modelContext(value) {
+      adapter = value;
+    },
+  });
 }
 
 /**
@@ -41,12 +95,11 @@ export function install(builtIns) {
  * @param {ToolDefinition[]} tools
  */
 function registerQuietly(tools) {
+  const context = tools.length && page.modelContext;
   for (const tool of tools) {
-    const context = /** @type {any} */ (document).modelContext;
-    // A registration settles right after its own event, and these come before any of the page's.
+    // These events come before any that the page causes.
     const hide = (/** @type {Event} */ event) => event.stopImmediatePropagation();
-    const unhide = () => context.removeEventListener('toolchange', hide, true);
     context.addEventListener('toolchange', hide, { capture: true, once: true });
-    Promise.resolve(context.registerTool(tool)).then(unhide, unhide);
+    Promise.resolve(context.registerTool(tool)).catch(() => context.removeEventListener('toolchange', hide, true));
   }
 }

@@ -41,8 +41,14 @@ function toolEvent(name) {
   return ToolEvent;
 }
 
-/** @param {() => Operations} rust Starts the module if need be. */
-export function defineInterfaces(rust) {
+/**
+ * @param {() => Operations} rust Starts the module if need be.
+ * @param {() => any} successor The browser's own `ModelContext`, if one has come since.
+ */
+export function defineInterfaces(rust, successor) {
+  /** @type {(self: unknown, name: string, args: unknown[]) => Promise<unknown>} */
+  const method = (self, name, args) => successor()?.[name](...args) ?? rust()[name](self, args);
+
   class ModelContext extends EventTarget {
     constructor() {
       throw new TypeError('Illegal constructor');
@@ -50,13 +56,13 @@ export function defineInterfaces(rust) {
       super();
     }
     registerTool(/** @type {unknown} */ tool, options = undefined) {
-      return rust().registerTool(this, [tool, options]);
+      return method(this, 'registerTool', [tool, options]);
     }
     getTools(options = undefined) {
-      return rust().getTools(this, [options]);
+      return method(this, 'getTools', [options]);
     }
-    executeTool(/** @type {unknown} */ tool, /** @type {unknown[]} */ ...rest) {
-      return rust().executeTool(this, [tool, ...rest]);
+    executeTool(/** @type {unknown} */ tool, input = undefined, options = undefined) {
+      return method(this, 'executeTool', [tool, input, options]);
     }
   }
   for (const type of ['toolchange', 'toolactivated', 'toolcancel']) {

@@ -2,7 +2,7 @@
 
 use std::{env::consts::EXE_SUFFIX, fs, path::Path};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::{
     module::{Engine, Glue, Module},
@@ -80,6 +80,15 @@ pub fn all(mode: Mode) -> Result<()> {
         fs::copy(built, "dist/saw-bridge.new")?;
         Ok(fs::rename("dist/saw-bridge.new", placed)?)
     })
+}
+
+/// The release build of one module, into a `dist/` that is already there.
+pub fn only(package: &str) -> Result<()> {
+    let module = MODULES.iter().find(|module| module.package == package);
+    let module =
+        module.with_context(|| format!("{package} is not one of the extension's modules"))?;
+    run("cargo", ["build", "--profile", "wasm", "--package", package, "--target", WASM_TARGET])?;
+    step("Bundling", || module.bundle(Mode::Release, "wasm"))
 }
 
 fn extension(mode: Mode, profile: &str) -> Result<()> {

@@ -13,8 +13,9 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["build"] => build::all(build::Mode::Release),
         ["build", "--quick"] => build::all(build::Mode::Quick),
+        ["build", "--only", package] => build::only(package),
         ["lint"] => check::lint(),
         ["test"] => check::all(),
-        _ => bail!("usage: cargo xtask build [--quick] | lint | test"),
+        _ => bail!("usage: cargo xtask build [--quick | --only PACKAGE] | lint | test"),
     }
 }

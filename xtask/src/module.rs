@@ -161,5 +161,12 @@ fn translate(wasm: &str, dir: &str, mode: Mode) -> Result<String> {
     let expected = usize::from(script.contains("__wasm_memory_grow"));
     let found = script.matches(growth).count();
     anyhow::ensure!(found == expected, "wasm2js has changed how memory grows");
-    Ok(script.replace(growth, "buffer.transfer(0); buffer = newBuffer;"))
+    let script = script.replace(growth, "buffer.transfer(0); buffer = newBuffer;");
+    // Its decoder for the module's data would run in the interpreter, a byte at a time.
+    let start = script.find("  var base64ReverseLookup");
+    let decoder = start.zip(script.find("function initActiveSegments"));
+    let (start, end) = decoder.context("wasm2js has changed how it decodes data")?;
+    let native = "function base64DecodeToExistingUint8Array(bytes, offset, text) {\
+        bytes.subarray(offset).setFromBase64(text); return bytes; }\n";
+    Ok([&script[..start], native, &script[end..]].concat())
 }

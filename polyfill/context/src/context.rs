@@ -1,6 +1,7 @@
 //! One document's state, its task queue and its events.
 
 use crate::{
+    access, forms,
     idl::{self, listen, unlisten},
     js::{self, Js, NULL, ROOT, UNDEFINED, WINDOW, global, record},
     registry,
@@ -25,6 +26,25 @@ record! {
         /// A `Set` of the functions that wait for a task of their own.
         tasks / set_tasks,
         channel / set_channel,
+        /// Whether the embedders allow the API: a boolean, or a promise of one.
+        permit / set_permit,
+        /// Children in shadow trees, which `window[index]` leaves out.
+        hidden_frames / set_hidden_frames,
+        /// Id to a question that a frame of another origin has yet to answer.
+        questions / set_questions,
+        /// Form to `Tool`, once forms are watched.
+        forms / set_forms,
+        /// The document and the shadow roots that `observer` watches.
+        roots / set_roots,
+        observer / set_observer,
+        /// Brings the declarative tools up to date.
+        refresh / set_refresh,
+        /// Whether a task to do so is queued.
+        scheduled / set_scheduled,
+        /// While set, a new tool is no change.
+        quiet / set_quiet,
+        /// A `submit` event to its `Submission`.
+        submissions / set_submissions,
     }
 }
 
@@ -33,10 +53,12 @@ pub const HERE: Context = Context(ROOT);
 pub fn init(host: Js) {
     HERE.set_host(host).set_window(WINDOW).set_document(global("document"));
     HERE.set_origin(host.get("origin")).set_tools(js::new("Map", ())).set_handlers(js::object());
-    HERE.set_errors(js::new("WeakMap", ()));
+    HERE.set_errors(js::new("WeakMap", ())).set_submissions(js::new("WeakMap", ()));
+    HERE.set_questions(js::new("Map", ())).set_hidden_frames(js::list(()));
 }
 
 /// Starts the API in this document, once.
+#[inline(never)]
 pub fn touch() -> Context {
     if HERE.target().is_undefined() {
         let class = HERE.host().get("ModelContext");
@@ -45,6 +67,13 @@ pub fn touch() -> Context {
         for definition in HERE.host().call("builtIns", ()).items() {
             registry::add_built_in(definition);
         }
+        access::request();
+        access::when_known(js::function(UNDEFINED, |_, _| {
+            if HERE.permit().truthy() && access::is_origin_keyed() {
+                forms::watch();
+            }
+            UNDEFINED
+        }));
     }
     HERE
 }
@@ -60,6 +89,22 @@ pub fn check_receiver(this: Js) {
 #[inline(never)]
 pub fn deferred() -> Js {
     HERE.host().get("Promise").call("withResolvers", ())
+}
+
+#[inline(never)]
+pub fn promise_of(value: Js) -> Js {
+    HERE.host().get("Promise").call("resolve", value)
+}
+
+#[inline(never)]
+pub fn then(promise: Js, state: Js, code: js::Code) -> Js {
+    promise.call("then", js::function(state, code))
+}
+
+/// Rejects a deferred result with what `work` throws.
+#[inline(never)]
+pub fn rejecting(result: Js, work: &dyn Fn() -> Js) -> Js {
+    js::attempt(work).unwrap_or_else(|error| result.call("reject", error))
 }
 
 /// Runs `code` in a task of its own, after those queued before. Timers would be throttled in a

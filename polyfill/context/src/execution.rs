@@ -1,41 +1,50 @@
 //! `executeTool`: the caller's side, and the run in the document that owns the tool.
 
 use crate::{
-    context::{Context, HERE, later},
+    access,
+    context::{self, Context, HERE, later},
     frames,
-    idl::{self, dictionary, listen, optional, required, unlisten},
-    js::{self, Js, UNDEFINED, attempt, record, throw},
-    registry,
+    idl::{self, dictionary, optional, required},
+    js::{self, Js, UNDEFINED, attempt, global, record},
+    registry, remote,
 };
 
 record! {
     /// One call of a tool.
     Call {
         name / set_name,
-        /// JSON text.
+        /// JSON text, once the call is checked.
         input / set_input,
+        /// Where the caller says that the tool is.
+        window / set_window,
+        origin / set_origin,
+        /// The caller's origin, if it is not the owner's.
+        caller / set_caller,
+        signal / set_signal,
+        result / set_result,
         /// Takes the result, or else a message and what the tool threw. Cleared once used.
         reply / set_reply,
         /// The `Context` that has the tool.
         owner / set_owner,
         /// Of the signal that the tool gets.
         controller / set_controller,
-        on_unload / set_on_unload,
+        /// Aborted when the call ends, which removes its listeners.
+        ending / set_ending,
     }
 }
 
 pub const NOT_FOUND: &str = "No such tool is available to this document.";
 pub const GONE: &str = "The tool's document went away during the call.";
-pub const FAILED: &str =
+const FAILED: &str =
     "Tool was executed but the invocation failed. For example, the script function threw an error";
 
 pub fn execute(result: Js, arguments: Js) {
-    let entry = dictionary(arguments.get(0), "The tool".into());
+    let (entry, call) = (dictionary(arguments.get(0), "The tool".into()), Call(js::list(())));
     optional(entry, "annotations".into(), registry::annotations);
     required(entry, "description".into()).text();
     optional(entry, "inputSchema".into(), idl::object);
-    let name = required(entry, "name".into()).text();
-    let origin = required(entry, "origin".into()).text();
+    call.set_name(required(entry, "name".into()).text());
+    call.set_origin(frames::origin_of(required(entry, "origin".into()).text()));
     optional(entry, "title".into(), idl::usv_string);
     let window = required(entry, "window".into());
     // A removed frame's window no longer has itself as `window`.
@@ -43,110 +52,128 @@ pub fn execute(result: Js, arguments: Js) {
         idl::type_error("window".into(), " must be a Window.".into());
     }
     let mut input = arguments.get(1);
-    if input.is_undefined() && arguments.length() < 3 {
+    if input.is_undefined() && arguments.get(2).is_undefined() {
         input = js::object();
+    } else if input.is_a("string") && page_has_own_polyfill() {
+        input = idl::parse(input);
     }
-    idl::object(input, "The input".into());
+    call.set_window(window).set_input(idl::object(input, "The input".into())).set_result(result);
     let options = dictionary(arguments.get(2), "options".into());
-    let signal = optional(options, "signal".into(), idl::signal);
+    call.set_signal(optional(options, "signal".into(), idl::signal));
+    access::when_allowed(result, call.0, |call, _| dispatch(Call(call)));
+}
 
-    frames::check_access();
-    let origin = frames::origin_of(origin);
+/// MCP-B's packages give way to an API that is already there, but they and the pages written for
+/// them pass the input as JSON text. One leaves a global, the other wraps `modelContext`.
+fn page_has_own_polyfill() -> bool {
+    global("WebMCPPolyfill").truthy()
+        || global("Object").call("hasOwn", (HERE.document(), "modelContext")).truthy()
+}
+
+fn dispatch(call: Call) -> Js {
+    let (window, origin) = (call.window(), call.origin());
     if origin.is("null") || origin.is("file://") {
         idl::refuse("NotSupportedError", "A tool of an opaque origin cannot be run.");
     }
     if window.get("closed").truthy() {
         idl::invalid_state("The tool's frame was removed.");
     }
-    let call = Call(js::list(())).set_name(name).set_input(idl::json(input, "The input".into()));
-    if signal.truthy() && signal.get("aborted").truthy() {
-        throw(signal.get("reason"));
+    call.set_input(idl::json(call.input(), "The input".into()));
+    if let Some(signal) = call.signal().present() {
+        signal.call("throwIfAborted", ());
+        let on_abort = js::function(call, |call, _| {
+            later(call, |call, _| Call(call).cancel());
+            Call(call).result().call("reject", Call(call).signal().get("reason"))
+        });
+        call.listen(idl::follow(signal), "abort".into(), on_abort);
     }
-    call.set_reply(js::function(result, settle));
+    call.set_reply(js::function(call, |call, [value, message, thrown]| {
+        later(js::list((call, js::list((value, message, thrown)))), deliver);
+        UNDEFINED
+    }));
 
-    let owner = window.get("top").is(js::global("top")).then(|| frames::context(window)).flatten();
-    match owner.filter(|owner| owner.origin().is(origin) && owner.tool(name).is_some()) {
-        Some(owner) => call.start(owner),
-        None => call.fail(NOT_FOUND.into(), UNDEFINED),
+    let in_this_tab = window.get("top").is(global("top"));
+    let has_tool = |owner: &Context| owner.origin().is(origin) && owner.tool(call.name()).is_some();
+    if in_this_tab && !frames::is_same_origin(window) {
+        remote::call(call, window, origin);
+    } else if let Some(owner) =
+        in_this_tab.then(|| frames::context(window)).flatten().filter(has_tool)
+    {
+        call.start(owner);
+    } else {
+        call.fail(NOT_FOUND.into(), UNDEFINED);
     }
-    if signal.truthy() {
-        let on_abort = js::function(js::list((call, result, signal)), |state, _| {
-            later(state.get(0), |call, _| Call(call).cancel());
-            state.get(1).call("reject", state.get(2).get("reason"))
-        });
-        let own = idl::follow(signal);
-        listen(own, "abort".into(), on_abort);
-        // The caller's signal may outlive many calls.
-        let forget = js::function(js::list((own, on_abort)), |state, _| {
-            unlisten(state.get(0), "abort".into(), state.get(1));
-            UNDEFINED
-        });
-        result.set("forget", forget);
-    }
+    UNDEFINED
 }
 
-fn settle(result: Js, [value, message, thrown]: [Js; 3]) -> Js {
-    later(result.set("outcome", js::list((value, message, thrown))), |result, _| {
-        if result.get("forget").truthy() {
-            result.call("forget", ());
-        }
-        let outcome = result.get("outcome");
-        let Some(message) = outcome.get(1).present() else {
-            return result.call("resolve", outcome.get(0));
-        };
-        let error = idl::exception("UnknownError".into(), message);
-        HERE.errors().call("set", (error, outcome.get(2)));
-        result.call("reject", error)
-    });
-    UNDEFINED
+fn deliver(state: Js, _: [Js; 3]) -> Js {
+    let (call, outcome) = (Call(state.get(0)), state.get(1));
+    // An abort counts until the caller has the result.
+    if call.signal().present().is_some_and(|signal| signal.get("aborted").truthy()) {
+        return call.result().call("reject", call.signal().get("reason"));
+    }
+    let Some(message) = outcome.get(1).present() else {
+        return call.result().call("resolve", outcome.get(0));
+    };
+    let error = idl::exception("UnknownError".into(), message);
+    HERE.errors().call("set", (error, outcome.get(2)));
+    call.result().call("reject", error)
 }
 
 impl Call {
     /// Runs the tool in a later task.
+    #[inline(never)]
     pub fn start(self, owner: Context) {
-        let on_unload = js::function(self, |call, [event, ..]| {
-            if !event.get("persisted").truthy() {
-                Call(call).fail(GONE.into(), UNDEFINED);
-            }
+        let on_unload = js::function(self, |call, _| {
+            Call(call).fail(GONE.into(), UNDEFINED);
             UNDEFINED
         });
-        self.set_owner(owner).set_on_unload(listen(owner.window(), "pagehide".into(), on_unload));
+        self.set_owner(owner).listen(owner.window(), "pagehide".into(), on_unload);
         later(self.0, |call, _| {
             Call(call).run();
             UNDEFINED
         });
     }
 
+    #[inline(never)]
+    pub fn ended(self) -> Js {
+        if self.ending().is_undefined() {
+            self.set_ending(js::new("AbortController", ()));
+        }
+        self.ending().get("signal")
+    }
+
+    /// Listens for as long as the call lasts.
+    #[inline(never)]
+    pub fn listen(self, target: Js, event: Js, listener: Js) {
+        let options = js::object().set("capture", true).set("signal", self.ended());
+        target.call("addEventListener", (event, listener, options));
+    }
+
     fn run(self) {
         let owner = Context(self.owner());
-        let Some(tool) = owner.tool(self.name()).filter(|_| owner.is_active()) else {
-            return self.fail(NOT_FOUND.into(), UNDEFINED);
-        };
-        let input = owner.window().get("JSON").call("parse", self.input());
-        if !input.is_object() {
+        let tool = owner.tool(self.name()).filter(|tool| {
+            owner.is_active() && (self.caller().is_undefined() || tool.is_exposed_to(self.caller()))
+        });
+        let Some(tool) = tool else { return self.fail(NOT_FOUND.into(), UNDEFINED) };
+        let input = attempt(&|| owner.window().get("JSON").call("parse", self.input()));
+        let Some(input) = input.ok().filter(|input| input.is_object()) else {
             return self.fail("The input's JSON is not an object.".into(), UNDEFINED);
-        }
-        let controller = owner.window().get("AbortController").construct(());
-        let options = js::object().set("signal", controller.get("signal"));
-        self.set_controller(controller);
-        let on_value = js::function(self, |call, [value, ..]| {
-            match attempt(&|| result_text(value)) {
-                Ok(text) if text.truthy() => Call(call).finish(text, UNDEFINED, UNDEFINED),
-                Ok(_) => Call(call).finish("Operation succeeded".into(), UNDEFINED, UNDEFINED),
-                Err(error) => Call(call).fail(FAILED.into(), error),
-            }
-            UNDEFINED
-        });
-        let on_error = js::function(self, |call, [error, ..]| {
-            Call(call).fail(FAILED.into(), error);
-            UNDEFINED
-        });
-        match attempt(&|| tool.execute().invoke(UNDEFINED, (input, options))) {
-            Ok(value) => {
-                HERE.host().get("Promise").call("resolve", value).call("then", (on_value, on_error))
-            }
-            Err(error) => on_error.invoke(UNDEFINED, error),
         };
+        let controller = owner.window().get("AbortController").construct(());
+        self.set_controller(controller);
+        let is_form = tool.form().truthy();
+        let options = js::object().set("signal", controller.get("signal"));
+        match attempt(&|| {
+            tool.execute().invoke(UNDEFINED, (input, if is_form { self.0 } else { options }))
+        }) {
+            // A form answers the call itself.
+            Ok(_) if is_form => {}
+            Ok(value) => {
+                finish_with(self, context::promise_of(value), "Operation succeeded".into())
+            }
+            Err(error) => self.fail(FAILED.into(), error),
+        }
         owner.fire("ToolActivatedEvent".into(), "toolactivated".into(), self.name());
     }
 
@@ -158,9 +185,8 @@ impl Call {
     #[inline(never)]
     pub fn finish(self, value: Js, message: Js, thrown: Js) {
         let Some(reply) = self.reply().present() else { return };
-        if let Some(owner) = self.set_reply(UNDEFINED).owner().present() {
-            unlisten(Context(owner).window(), "pagehide".into(), self.on_unload());
-        }
+        // Without a reason, `abort` would make an exception with a stack trace.
+        self.set_reply(UNDEFINED).ending().present().map(|ending| ending.call("abort", 0));
         reply.invoke(UNDEFINED, (value, message, thrown));
     }
 
@@ -168,13 +194,29 @@ impl Call {
         if self.reply().truthy() && self.controller().truthy() {
             self.fail(FAILED.into(), UNDEFINED);
             self.controller().call("abort", ());
-            Context(self.owner()).fire("ToolCancelEvent".into(), "toolcancel".into(), self.name());
+            if let Some(owner) = self.owner().present() {
+                Context(owner).fire("ToolCancelEvent".into(), "toolcancel".into(), self.name());
+            }
         }
         UNDEFINED
     }
 }
 
+/// Ends a call with the text of what a promise gives.
 #[inline(never)]
-pub fn result_text(value: Js) -> Js {
-    if value.is_object() { idl::stringify(value) } else { value }.text()
+pub fn finish_with(call: Call, promise: Js, if_empty: Js) {
+    let on_value = js::function(js::list((call, if_empty)), |state, [value, ..]| {
+        let call = Call(state.get(0));
+        match attempt(&|| if value.is_object() { idl::stringify(value) } else { value }.text()) {
+            Ok(text) if text.truthy() => call.finish(text, UNDEFINED, UNDEFINED),
+            Ok(_) => call.finish(state.get(1), UNDEFINED, UNDEFINED),
+            Err(error) => call.fail(FAILED.into(), error),
+        }
+        UNDEFINED
+    });
+    let on_error = js::function(call, |call, [error, ..]| {
+        Call(call).fail(FAILED.into(), error);
+        UNDEFINED
+    });
+    promise.call("then", (on_value, on_error));
 }

@@ -221,7 +221,10 @@ impl From<&'static str> for Js {
     /// For ASCII of at most 255 bytes. The optimiser makes a constant of this.
     #[inline(always)]
     fn from(literal: &'static str) -> Js {
-        assert!(literal.len() < 256);
+        if literal.len() > 255 {
+            // Unlike a panic, this brings in no formatting code.
+            std::process::abort();
+        }
         // The empty literal has no address of its own.
         let address = if literal.is_empty() { 1 } else { literal.as_ptr() as i32 };
         Js(!(address << 8 | literal.len() as i32))

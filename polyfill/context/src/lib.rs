@@ -1,14 +1,20 @@
 //! The `document.modelContext` polyfill. Chromium's own implementation is its specification;
 //! `docs/webmcp.md` lists where the two differ.
 
+mod access;
 mod context;
+mod dom;
 mod execution;
+mod forms;
 mod frames;
 mod idl;
 mod js;
+mod legacy;
 mod registry;
+mod remote;
 
 use context::HERE;
+use forms::submission;
 use js::{Js, UNDEFINED};
 
 /// The operations that `install.js` and `interfaces.js` call.
@@ -17,6 +23,8 @@ fn start(host: Js) -> Js {
     let operations = js::object();
     let offer = |name: &'static str, code| operations.set(name, js::function(UNDEFINED, code));
     offer("modelContext", |_, [document, ..]| {
+        // The browser's getter throws unless this is a document.
+        idl::inherited("Document".into(), document, "URL".into());
         if document.is(HERE.document()) { context::touch().target() } else { UNDEFINED }
     });
     offer("registerTool", |_, [this, arguments, _]| method(this, arguments, registry::register));
@@ -24,6 +32,11 @@ fn start(host: Js) -> Js {
     offer("executeTool", |_, [this, arguments, _]| method(this, arguments, execution::execute));
     offer("handler", |_, [this, event, _]| context::handler(this, event));
     offer("setHandler", |_, [this, event, handler]| context::set_handler(this, event, handler));
+    offer("agentInvoked", |_, [event, ..]| submission::claim(event).is_some().into());
+    offer("respondWith", |_, [event, arguments, _]| submission::respond_with(event, arguments));
+    offer("receive", |_, [event, ..]| remote::receive(event));
+    offer("legacy", |_, [target, ..]| legacy::adapter(target));
+    offer("handOver", |_, [native, ..]| registry::hand_over(native));
     offer("started", |_, _| HERE.target().truthy().into());
     offer("context", |_, _| context::touch().0);
     offer("formOf", |_, [entry, ..]| registry::form_of(entry));
@@ -34,13 +47,10 @@ fn start(host: Js) -> Js {
 #[inline(never)]
 fn method(this: Js, arguments: Js, steps: fn(Js, Js)) -> Js {
     let result = context::deferred();
-    let outcome = js::attempt(&|| {
+    context::rejecting(result, &|| {
         context::check_receiver(this);
         steps(result, arguments);
         UNDEFINED
     });
-    if let Err(error) = outcome {
-        result.call("reject", error);
-    }
     result.get("promise")
 }

@@ -1,10 +1,12 @@
 //! `registerTool` and `getTools`.
 
 use crate::{
-    context::{Context, HERE, later},
-    frames,
+    access,
+    context::{self, Context, HERE, later},
+    dom, frames,
     idl::{self, dictionary, listen, optional, required},
-    js::{self, Js, UNDEFINED, record, throw},
+    js::{self, Js, UNDEFINED, record},
+    remote,
 };
 
 record! {
@@ -16,6 +18,7 @@ record! {
         /// JSON text.
         schema / set_schema,
         annotations / set_annotations,
+        /// This field and those below stay in the tool's own origin.
         execute / set_execute,
         /// The other origins that may see it.
         exposed_to / set_exposed_to,
@@ -24,6 +27,11 @@ record! {
         registration / set_registration,
         /// The element behind a declarative tool.
         form / set_form,
+        /// Differs when the form's definition does.
+        fingerprint / set_fingerprint,
+        /// The `Submission` that the form was filled for.
+        waiting / set_waiting,
+        built_in / set_built_in,
     }
 }
 
@@ -35,7 +43,7 @@ pub fn is_valid_name(name: Js) -> bool {
 pub fn annotations(value: Js, subject: Js) -> Js {
     let (given, hints) = (dictionary(value, subject), js::object());
     let names = Js::from("consequentialHint debugging readOnlyHint untrustedContentHint");
-    for hint in names.call("split", " ").items() {
+    for hint in dom::words(names).items() {
         hints.set(hint, given.get(hint).truthy());
     }
     hints
@@ -70,47 +78,67 @@ impl Tool {
         }
     }
 
+    #[inline(never)]
     pub fn add(self) {
         HERE.tools().call("set", (self.name(), self));
-        later(self.0, announce);
+        if !HERE.quiet().truthy() {
+            later(self.0, announce);
+        }
     }
 
+    #[inline(never)]
     pub fn remove(self) {
         HERE.tools().call("delete", self.name());
         later(self.0, announce);
     }
 
-    /// An entry of `getTools`, so far without `origin` and `window`.
-    pub fn describe(self) -> Option<Js> {
-        let entry = js::object();
-        if let Some(hints) = self.annotations().present() {
-            entry.set("annotations", annotations(hints, UNDEFINED));
-        }
-        entry.set("description", self.description());
-        if let Some(schema) = self.schema().present() {
-            entry.set("inputSchema", Some(idl::parse(schema)).filter(|it| it.is_object())?);
-        }
-        Some(
-            entry
-                .set("name", self.name())
-                .set("title", self.title().present().unwrap_or("".into())),
-        )
+    #[inline(never)]
+    pub fn is_exposed_to(self, origin: Js) -> bool {
+        self.exposed_to().present().is_some_and(|origins| origins.has(origin))
     }
+
+    /// A copy with only the fields that `describe` reads.
+    pub fn shareable(self) -> Js {
+        let copy = Tool(js::list(())).set_name(self.name()).set_title(self.title());
+        copy.set_description(self.description()).set_schema(self.schema());
+        copy.set_annotations(self.annotations()).0
+    }
+}
+
+/// Adds a tool's entry to the result of `getTools`.
+#[inline(never)]
+pub fn describe(tool: Tool, origin: Js, window: Js, entries: Js) {
+    let entry = js::object();
+    if let Some(hints) = tool.annotations().present() {
+        entry.set("annotations", annotations(hints, UNDEFINED));
+    }
+    entry.set("description", tool.description().text());
+    if let Some(schema) = tool.schema().present().map(idl::parse) {
+        if !schema.is_object() {
+            return;
+        }
+        entry.set("inputSchema", schema);
+    }
+    entry.set("name", tool.name().text()).set("origin", origin);
+    entry.set("title", tool.title().present().unwrap_or("".into()).text());
+    entries.push(entry.set("window", window));
 }
 
 /// Adds a tool that was there before the page, and so is no change.
 pub fn add_built_in(definition: Js) {
-    let tool = Tool::read(definition);
+    let tool = Tool::read(definition).set_built_in(true);
     HERE.tools().call("set", (tool.name(), tool.set_schema(idl::stringify(tool.schema()))));
 }
 
 pub fn register(result: Js, arguments: Js) {
     let tool = Tool::read(arguments.get(0)).set_registration(result);
     let options = dictionary(arguments.get(1), "options".into());
-    let exposed_to = optional(options, "exposedTo".into(), idl::strings);
-    let signal = optional(options, "signal".into(), idl::signal);
+    tool.set_exposed_to(optional(options, "exposedTo".into(), idl::strings));
+    tool.set_signal(optional(options, "signal".into(), idl::signal));
+    access::when_allowed(result, tool.0, |tool, _| admit(Tool(tool)));
+}
 
-    frames::check_access();
+fn admit(tool: Tool) -> Js {
     tool.check_name_is_free();
     if !is_valid_name(tool.name()) {
         idl::invalid_state("A tool's name is 1 to 128 ASCII letters, digits, _, - or dots.");
@@ -123,15 +151,15 @@ pub fn register(result: Js, arguments: Js) {
         // The schema's `toJSON` may have taken it.
         tool.check_name_is_free();
     }
-    if signal.truthy() && signal.get("aborted").truthy() {
-        throw(signal.get("reason"));
-    }
-    tool.set_exposed_to(frames::trustworthy_origins(exposed_to)).set_signal(signal).add();
-    if signal.truthy() {
+    let signal = tool.signal().present();
+    signal.map(|signal| signal.call("throwIfAborted", ()));
+    tool.set_exposed_to(frames::trustworthy_origins(tool.exposed_to())).add();
+    if let Some(signal) = signal {
         // A signal of our own: the page's listeners cannot stop its event, and a list of 10,000
         // listeners on one signal would take quadratic time to build.
         listen(idl::follow(signal), "abort".into(), js::function(tool, unregister));
     }
+    UNDEFINED
 }
 
 fn unregister(tool: Js, _: [Js; 3]) -> Js {
@@ -142,31 +170,68 @@ fn unregister(tool: Js, _: [Js; 3]) -> Js {
 
 fn announce(tool: Js, _: [Js; 3]) -> Js {
     for window in frames::windows().items() {
-        if let Some(context) = frames::started_context(window) {
+        if !frames::is_same_origin(window) {
+            remote::announce(Tool(tool), window);
+        } else if let Some(context) = frames::started_context(window) {
             context.fire_change();
         }
     }
     Tool(tool).registration().present().map_or(UNDEFINED, |result| result.call("resolve", ()))
 }
 
+/// Moves the page's tools to the browser's own API, and passes that API's events on to the
+/// listeners that the page gave to ours.
+pub fn hand_over(native: Js) -> Js {
+    HERE.observer().present().map(|observer| observer.call("disconnect", ()));
+    for tool in HERE.tools().values().items().map(Tool) {
+        if tool.built_in().truthy() || tool.form().truthy() {
+            continue;
+        }
+        let entries = js::list(());
+        describe(tool, UNDEFINED, UNDEFINED, entries);
+        let options = js::object().set("signal", tool.signal()).set("exposedTo", tool.exposed_to());
+        for definition in entries.items() {
+            native.call("registerTool", (definition.set("execute", tool.execute()), options));
+        }
+    }
+    let pass_on = js::function(UNDEFINED, |_, [event, ..]| {
+        let copy = event.get("constructor").construct((event.get("type"), event));
+        HERE.target().present().map_or(UNDEFINED, |target| target.call("dispatchEvent", copy))
+    });
+    for event in dom::words("toolchange toolactivated toolcancel".into()).items() {
+        listen(native, event, pass_on);
+    }
+    UNDEFINED
+}
+
 pub fn list(result: Js, arguments: Js) {
     let options = dictionary(arguments.get(0), "options".into());
     let from_origins = optional(options, "fromOrigins".into(), idl::strings);
-    frames::check_access();
-    frames::trustworthy_origins(from_origins);
+    access::when_allowed(result, from_origins, |urls, [result, ..]| collect(urls, result));
+}
 
-    let entries = js::list(());
+fn collect(from_origins: Js, result: Js) -> Js {
+    let origins = frames::trustworthy_origins(from_origins);
+    let (entries, answers) = (js::list(()), js::list(()));
     for window in frames::windows().items() {
-        let Some(context) = frames::context(window) else { continue };
-        for tool in context.tools().values().items() {
-            if let Some(entry) = Tool(tool).describe() {
-                entries.push(entry.set("origin", context.origin()).set("window", window));
+        if let Some(context) = frames::context(window) {
+            context.refresh().present().map(|refresh| refresh.invoke(UNDEFINED, ()));
+            for tool in context.tools().values().items() {
+                describe(Tool(tool), context.origin(), window, entries);
             }
+        } else if origins.length() > 0 && !frames::is_same_origin(window) {
+            answers.push(remote::list(window, origins, entries));
         }
     }
-    later(js::list((result, entries)), |state, _| {
+    let (state, resolve): (_, js::Code) = (js::list((result, entries)), |state, _| {
         state.get(0).call("resolve", sorted(state.get(1)))
     });
+    if answers.length() == 0 {
+        later(state, resolve);
+    } else {
+        context::then(HERE.host().get("Promise").call("all", answers), state, resolve);
+    }
+    UNDEFINED
 }
 
 fn sorted(entries: Js) -> Js {

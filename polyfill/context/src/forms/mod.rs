@@ -1,0 +1,114 @@
+//! Declarative tools: keeps the registry in step with the forms that have a `toolname`.
+
+mod fields;
+mod fill;
+mod schema;
+pub mod submission;
+
+use crate::{
+    context::{HERE, later},
+    dom::{self, attribute},
+    idl,
+    js::{self, Js, UNDEFINED},
+    registry::{self, Tool},
+};
+
+/// What can change a tool's definition.
+const ATTRIBUTES: &str = "toolname tooltitle tooldescription toolautosubmit toolparamdescription \
+    aria-description name type value required disabled readonly multiple min max step pattern \
+    form for id";
+
+pub fn watch() {
+    let on_mutations = js::function(UNDEFINED, |_, [mutations, ..]| {
+        for mutation in mutations.items() {
+            for node in mutation.get("addedNodes").items() {
+                observe_shadows(node);
+            }
+        }
+        schedule();
+        UNDEFINED
+    });
+    HERE.set_observer(js::new("MutationObserver", on_mutations));
+    HERE.set_roots(js::new("Set", ())).set_forms(js::new("Map", ()));
+    // Attaching a shadow root is no mutation, so each listing looks for new ones.
+    HERE.set_refresh(js::function(UNDEFINED, |_, _| {
+        observe_shadows(HERE.document());
+        reconcile();
+        UNDEFINED
+    }));
+    observe(HERE.document());
+    // Chromium had these before the page could listen.
+    HERE.set_quiet(true);
+    reconcile();
+    HERE.set_quiet(false);
+}
+
+fn schedule() {
+    if !HERE.scheduled().truthy() {
+        HERE.set_scheduled(true);
+        later(UNDEFINED, |_, _| {
+            HERE.set_scheduled(false);
+            reconcile();
+            UNDEFINED
+        });
+    }
+}
+
+#[inline(never)]
+fn observe(root: Js) {
+    if !HERE.roots().call("has", root).truthy() {
+        HERE.roots().call("add", root);
+        let options = js::object().set("subtree", true).set("childList", true);
+        options.set("characterData", true).set("attributeFilter", dom::words(ATTRIBUTES.into()));
+        HERE.observer().call("observe", (root, options));
+    }
+}
+
+#[inline(never)]
+fn observe_shadows(node: Js) {
+    dom::shadow_roots(node).items().for_each(observe);
+}
+
+#[inline(never)]
+fn reconcile() {
+    let wanted = js::new("Map", ());
+    for root in HERE.roots().values().items() {
+        if !root.get("isConnected").truthy() {
+            HERE.roots().call("delete", root);
+            continue;
+        }
+        for form in root.call("querySelectorAll", "form[toolname][tooldescription]").items() {
+            if let Some(tool) = define(form) {
+                wanted.call("set", (form, tool));
+            }
+        }
+    }
+    for tool in HERE.forms().values().items().map(Tool) {
+        let now = wanted.call("get", tool.form()).present().map(Tool);
+        if now.is_some_and(|now| now.fingerprint().is(tool.fingerprint())) {
+            continue;
+        }
+        HERE.forms().call("delete", tool.form());
+        submission::give_up(tool, "The form changed or was removed during the call.".into());
+        tool.remove();
+    }
+    for tool in wanted.values().items().map(Tool) {
+        if HERE.tool(tool.name()).is_none() {
+            HERE.forms().call("set", (tool.form(), tool));
+            tool.set_execute(js::function(tool, submission::run)).add();
+        }
+    }
+}
+
+fn define(form: Js) -> Option<Tool> {
+    let name = attribute(form, "toolname");
+    // The selector also matches an SVG element called `form`.
+    if !registry::is_valid_name(name) || !dom::is_html(form) {
+        return None;
+    }
+    let tool = Tool(js::list(())).set_name(name).set_title(attribute(form, "tooltitle"));
+    tool.set_description(attribute(form, "tooldescription"));
+    tool.set_schema(idl::stringify(schema::of(form)));
+    let fingerprint = idl::stringify(js::list((tool, attribute(form, "toolautosubmit"))));
+    Some(tool.set_fingerprint(fingerprint).set_form(form))
+}
