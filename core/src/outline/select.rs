@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Line, Zone, tokens};
-use crate::text::clip;
+use crate::{text::clip, wire::split_handle};
 
 /// A `…` line, which stands where lines were passed over.
 const GAP_COST: usize = 2;
@@ -133,7 +133,7 @@ pub fn find<Source>(lines: &[Line<Source>], query: &str) -> Vec<usize> {
     let choices: Vec<_> = choices.filter(|words| !words.is_empty()).collect();
     let (mut found, mut heading, mut introduced) = (Vec::new(), None, false);
     for (index, line) in lines.iter().enumerate() {
-        let text = line.text.to_lowercase();
+        let text = without_refs(&line.text).to_lowercase();
         let matches = choices.iter().any(|words| words.iter().all(|word| text.contains(word)));
         let is_heading = text.starts_with('#');
         if is_heading {
@@ -147,4 +147,13 @@ pub fn find<Source>(lines: &[Line<Source>], query: &str) -> Vec<usize> {
         introduced = matches && (is_heading || opens);
     }
     found
+}
+
+/// A number that is looked for must not be found in a ref.
+fn without_refs(text: &str) -> String {
+    let parts = text.split('[').map(|part| match part.split_once(' ') {
+        Some((first, rest)) if split_handle(first).is_some() => rest,
+        _ => part,
+    });
+    parts.collect::<Vec<_>>().join("[")
 }

@@ -62,7 +62,7 @@ fn takes_text(el: &El) -> bool {
 }
 
 /// [`is_credential`], without regard to the accessible name.
-pub fn is_marked(el: &El) -> bool {
+fn is_marked(el: &El) -> bool {
     if !takes_text(el) {
         return false;
     }

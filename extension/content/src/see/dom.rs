@@ -46,7 +46,7 @@ extern "C" {
     #[wasm_bindgen(js_name = getComputedStyle)]
     pub fn style(element: &Element) -> Style;
     #[wasm_bindgen(js_name = getComputedStyle)]
-    pub fn pseudo_style(element: &Element, pseudo: &str) -> Style;
+    pub fn pseudo_style(element: &Element, pseudo: &JsString) -> Style;
     #[wasm_bindgen(method, getter)]
     pub fn display(this: &Style) -> String;
     #[wasm_bindgen(method, getter)]

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use js_sys::{Array, Map};
+use js_sys::{Array, JsString, Map};
 use saw_core::outline::{
     role::{self, Kind},
     words,
@@ -21,6 +21,7 @@ use super::{
 const ENOUGH: usize = 1000;
 
 thread_local! {
+    static PSEUDO: [JsString; 2] = ["::before".into(), "::after".into()];
     /// During [`in_bulk`]: each control's labels, and each tree whose labels are among them.
     static LABELS: RefCell<Option<Map>> = const { RefCell::new(None) };
 }
@@ -126,23 +127,20 @@ fn native(el: &El) -> Option<String> {
     }
 }
 
+/// A field's name without the values of fields in its labels, whose own names could go round.
+fn bare_name(el: &El) -> String {
+    let by_id = el.labelled_by();
+    let by_id = by_id.iter().flat_map(Array::iter).map(JsCast::unchecked_into);
+    let all: Vec<Element> = by_id.chain(labels(el)).collect();
+    let mut texts = all.iter().filter_map(|label| label.text_content().and_then(filled));
+    texts.next().or_else(|| hint(el)).unwrap_or_default()
+}
+
 /// What an element's content reads as.
 pub fn content(el: &El) -> String {
     let mut reader =
         Reader { text: String::new(), subject: el, hidden_too: false, in_label: false };
-    reader.inside(el, 0);
-    // Generated content is slow to read, and nearly always decoration where there is other text.
-    if reader.text.is_empty() {
-        let icon = el.first_element_child();
-        for element in std::iter::once(el.element()).chain(&icon) {
-            for pseudo in ["::before", "::after"] {
-                let content = dom::pseudo_style(element, pseudo).content();
-                // In `"★" / "Favourite"`, the last string is the one to read.
-                let last = content.strip_suffix('"').and_then(|rest| rest.rsplit('"').next());
-                reader.push(last.unwrap_or_default());
-            }
-        }
-    }
+    reader.with_generated(el, 0);
     reader.text
 }
 
@@ -158,6 +156,19 @@ struct Reader<'e> {
 impl Reader<'_> {
     fn push(&mut self, text: &str) {
         words::push(&mut self.text, text);
+    }
+
+    /// [`Self::inside`], between the text of `::before` and `::after`.
+    fn with_generated(&mut self, el: &El, depth: usize) {
+        let generated = |pseudo| {
+            let content = PSEUDO.with(|names| dom::pseudo_style(el, &names[pseudo])).content();
+            // In `"★" / "Favourite"`, the last string is the one to read.
+            let last = content.strip_suffix('"').and_then(|rest| rest.rsplit('"').next());
+            last.unwrap_or_default().to_owned()
+        };
+        self.push(&generated(0_usize));
+        self.inside(el, depth);
+        self.push(&generated(1));
     }
 
     fn inside(&mut self, el: &El, depth: usize) {
@@ -191,8 +202,7 @@ impl Reader<'_> {
             return;
         }
         let own = if role::kind(role) == Kind::Field || el.tag == "select" {
-            // Asking for its name here would go round, so it is judged by its attributes.
-            let is_secret = credential::is_marked(el);
+            let is_secret = credential::is_named(el, &bare_name(el));
             Some((!is_secret).then(|| state::raw_value(el, role)).flatten().unwrap_or_default())
         } else {
             let by_id = (!self.in_label).then(|| labelled_by(el)).flatten();
@@ -207,6 +217,8 @@ impl Reader<'_> {
         let before = self.text.len();
         match own {
             Some(own) => self.push(&own),
+            // Generated content is slow to read, and deeper down it matters only for an icon.
+            None if !el.has_child_nodes() => self.with_generated(el, depth),
             None => self.inside(el, depth),
         }
         if self.text.len() == before {
