@@ -40,7 +40,7 @@ export async function measureObserve(runs = 15) {
     const rows = [];
     for (const [name, url, input, expected, tool = 'observe'] of cases) {
       await page.goto(url);
-      await page.centre(url === api.url ? '.opblock' : 'a');
+      if (url === api.url) await page.centre('.opblock');
       await page.eval(() => new Promise(resolve => requestIdleCallback(resolve)));
       const times = [];
       let text;

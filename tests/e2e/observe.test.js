@@ -95,6 +95,12 @@ test('never collects a credential', async () => {
   assert.match(await fails({ target: { css: 'body:has([value^=f])' } }), /may not test part of a value/);
 });
 
+test('a long key in the text is masked whole', async () => {
+  const key = `eyJhbGciOiJub25lIn0.eyJ${'c2FtcGxl'.repeat(150)}.c2lnbmF0dXJl`;
+  await show(`<p>${'Some words. '.repeat(40)}${key}</p><pre>${key}</pre>`);
+  for (const mode of ['outline', 'text']) assert.doesNotMatch(await observe({ mode }), /c2FtcGxl|c2lnbm/);
+});
+
 test('a ref outlives other changes, and is stale without its element or its document', async () => {
   const html = '<button id=a>One</button><button id=b>Two</button>';
   await show(html);
@@ -190,6 +196,9 @@ test('a long page starts at what is in view, and cursors give every line once', 
   assert.deepEqual(rows, Array.from({ length: 900 }, (_, i) => (i + 400) % 900));
   assert.equal(await outline({ query: 'ROW 899' }), 'Row 899 of the list [link "open"]');
   assert.match(await observe({ query: 'absent' }), /No line/);
+  await show(`<select aria-label=Year>${repeat(50, i => `<option>${2000 + i}`)}</select>`);
+  assert.match(await outline(), /"2011" \+38\]$/);
+  assert.equal(await outline({ query: '2049' }), '[combobox "Year" ="2000"]\n 2049');
 });
 
 test('the bound holds whatever the page is made of', async () => {

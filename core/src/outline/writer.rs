@@ -1,10 +1,15 @@
 //! Gathers a page's text and elements into lines.
 
 use super::{tokens, words};
+use crate::text::prefix;
 
 /// Past this many bytes a line ends at the next chance, so that paging, queries and changes work
 /// on pieces about the size of a paragraph.
 const FULL_LINE: usize = 320;
+
+/// A word is kept whole up to this many bytes, since a key that is cut in two is not recognised and
+/// masked. Large JWTs are this long, and it still fits the default bound.
+const LONGEST_WORD: usize = 3000;
 
 /// Deeper regions are not indented further.
 const DEEPEST: usize = 8;
@@ -90,6 +95,18 @@ impl<Source: Clone> Writer<Source> {
         }
     }
 
+    /// One line's worth of text whose spaces matter.
+    pub fn code(&mut self, mut text: &str, source: &Source) {
+        while !text.is_empty() {
+            let part;
+            (part, text) = text.split_at(break_point(text));
+            self.piece(&part.replace(words::is_unreadable, ""), source);
+            if !text.is_empty() {
+                self.end_line();
+            }
+        }
+    }
+
     /// Text that is kept as it is, such as an element in brackets.
     pub fn piece(&mut self, piece: &str, source: &Source) {
         self.begin(source, false);
@@ -120,6 +137,7 @@ impl<Source: Clone> Writer<Source> {
         let room = match self.text.ends_with(". ") || self.text.ends_with("| ") {
             true => FULL_LINE,
             false if between_words => 2 * FULL_LINE,
+            false if self.text.is_ascii() => LONGEST_WORD,
             false => 3 * FULL_LINE,
         };
         if self.text.len() > room {
@@ -185,12 +203,16 @@ impl<Source: Clone> Writer<Source> {
     }
 }
 
-/// Where to cut a long text: after a sentence, else after a word, else anywhere.
+/// Where to cut a long text: after a sentence, else after a word, else anywhere but in a key.
 fn break_point(text: &str) -> usize {
     if text.len() <= 2 * FULL_LINE {
         return text.len();
     }
-    let head = crate::text::prefix(text, 2 * FULL_LINE);
+    let head = prefix(text, 2 * FULL_LINE);
     let cut = head.rfind(". ").filter(|at| *at > FULL_LINE).or_else(|| head.rfind([' ', '\n']));
-    cut.map_or(head.len(), |at| at + 1)
+    let rest_of_word = text[head.len()..].bytes().take(LONGEST_WORD - head.len());
+    cut.map_or_else(
+        || head.len() + rest_of_word.take_while(u8::is_ascii_graphic).count(),
+        |at| at + 1,
+    )
 }

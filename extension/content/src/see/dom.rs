@@ -56,6 +56,8 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn position(this: &Style) -> String;
     #[wasm_bindgen(method, getter)]
+    pub fn opacity(this: &Style) -> String;
+    #[wasm_bindgen(method, getter)]
     pub fn content(this: &Style) -> String;
     #[wasm_bindgen(method, getter, js_name = overflowY)]
     pub fn overflow(this: &Style) -> String;

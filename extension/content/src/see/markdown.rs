@@ -1,11 +1,8 @@
 //! What each element adds to the page as Markdown.
 
-use saw_core::{
-    outline::{
-        role::{self, Kind},
-        words,
-    },
-    text::prefix,
+use saw_core::outline::{
+    role::{self, Kind},
+    words,
 };
 use web_sys::Element;
 
@@ -17,8 +14,6 @@ use super::{
 
 /// A longer address is mostly tracking, or data.
 const LONGEST_ADDRESS: usize = 200;
-/// Minified code is cut into pieces of this many bytes, which a bound can choose among.
-const LONGEST_CODE: usize = 320;
 
 pub fn element(walk: &mut Walk, Visit { el, role, .. }: &Visit, context: Context) {
     let compact = Context { is_compact: true, ..context };
@@ -113,14 +108,10 @@ fn link(walk: &mut Walk, el: &El, context: Context) {
 
 /// Text whose lines and indentation matter.
 pub fn code(walk: &mut Walk, text: &str, source: &Element) {
-    for (index, mut rest) in text.split('\n').enumerate() {
+    for (index, line) in text.split('\n').enumerate() {
         if index > 0 {
             walk.out.end_line();
         }
-        while !rest.is_empty() {
-            let part = prefix(rest, LONGEST_CODE);
-            walk.out.piece(&part.replace(words::is_unreadable, ""), source);
-            rest = &rest[part.len()..];
-        }
+        walk.out.code(line, source);
     }
 }

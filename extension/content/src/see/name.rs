@@ -221,7 +221,7 @@ impl Reader<'_> {
             None if !el.has_child_nodes() => self.with_generated(el, depth),
             None => self.inside(el, depth),
         }
-        if self.text.len() == before {
+        if self.text.len() == before && role != role::GENERIC {
             self.push(&el.attribute("title").unwrap_or_default());
         }
         self.push(gap);

@@ -32,7 +32,7 @@ pub fn stood_for(el: &El) -> Option<El> {
 pub fn element(walk: &mut Walk, visit: &Visit, context: Context) {
     let Visit { el, role, .. } = visit;
     match role::kind(role) {
-        _ if el.tag == "select" => field(walk, visit, context),
+        _ if el.tag == "select" && *role != "listbox" => field(walk, visit, context),
         Kind::Control => control(walk, el, el, role, context),
         Kind::Field => field(walk, visit, context),
         kind @ (Kind::Region | Kind::NamedRegion) => {
@@ -43,7 +43,7 @@ pub fn element(walk: &mut Walk, visit: &Visit, context: Context) {
             walk.out.open(&Item::new(el, role, &name).states(el, role).end(), el);
             // A menu inside a menu item is not part of that item's name.
             walk.children(el, Context { is_compact: false, is_muted: false, ..context });
-            walk.out.close(false);
+            walk.out.close(el.tag == "select");
         }
         Kind::Other => other(walk, visit, context),
     }
@@ -79,6 +79,9 @@ fn control(walk: &mut Walk, el: &El, subject: &El, role: &str, context: Context)
 /// For an element without a name, the best sign of what it is for.
 fn clue(item: Item, el: &El) -> Item {
     const LONGEST_CLUE: usize = 48;
+    if let Some(title) = el.find("[title]").and_then(|icon| icon.get_attribute("title")) {
+        return item.quote(" title ", &title, LONGEST_CLUE);
+    }
     let found = [("href", " href "), ("name", " name "), ("id", " id "), ("class", " class ")]
         .into_iter()
         .find_map(|(name, label)| Some((label, el.attribute(name).filter(|text| text.len() > 1)?)));
@@ -93,8 +96,8 @@ fn field(walk: &mut Walk, Visit { el, role, .. }: &Visit, context: Context) {
     if name.is_empty() {
         item = clue(item, el);
     }
-    // The target itself is given in full, on the lines below it.
-    let in_full = context.depth == 1;
+    // The target itself is given in full, on the lines below it, and a query has to see every option.
+    let in_full = context.depth == 1 || (walk.is_search && el.tag == "select");
     item = item.value(if in_full && el.tag != "select" { "" } else { &value }).states(el, role);
     if let Some(hint) = el.attribute("placeholder").map(|text| words::name(&text)) {
         let is_news = value.is_empty() && hint != name;

@@ -14,7 +14,7 @@ use web_sys::Element;
 
 use super::{
     dom, refs, resolve, tree,
-    walk::{Walked, walk},
+    walk::{Reach, Walked, walk},
 };
 
 const LONGEST_TITLE: usize = 120;
@@ -61,7 +61,7 @@ pub fn read(reading: &Reading) -> Result<Outline> {
     MEMORY.with_borrow_mut(|memory| match (cursor, query) {
         (Some(cursor), _) => memory.resume(cursor, *max_tokens),
         (None, Some(query)) => {
-            let walked = walk(&roots, *mode, usize::MAX, false);
+            let walked = walk(&roots, *mode, Reach::Search, false);
             let order = outline::find(&walked.lines, query);
             // The query is put to every frame, whether or not its own line matches.
             let frames = walked.frames.clone();
@@ -70,7 +70,7 @@ pub fn read(reading: &Reading) -> Result<Outline> {
         }
         (None, None) if by_view => Ok(memory.first(Sight::new(*mode, *max_tokens), *max_tokens)),
         (None, None) => {
-            let walked = walk(&roots, *mode, *max_tokens, false);
+            let walked = walk(&roots, *mode, Reach::Tokens(*max_tokens), false);
             Ok(memory.first(Sight { mode: *mode, roots, walked, kind: Of::Target }, *max_tokens))
         }
     })
@@ -142,15 +142,10 @@ struct Sight {
 impl Sight {
     fn new(mode: Mode, max_tokens: usize) -> Self {
         // The same reach under every small bound, or its edge would be taken for a change.
-        let allowance = max_tokens.max(DEFAULT_TOKENS);
+        let reach = Reach::Tokens(max_tokens.max(DEFAULT_TOKENS));
         let roots: Vec<_> = tree::root().into_iter().collect();
         let Some(modal) = tree::modal() else {
-            return Self {
-                mode,
-                kind: Of::Page,
-                walked: walk(&roots, mode, allowance, true),
-                roots,
-            };
+            return Self { mode, kind: Of::Page, walked: walk(&roots, mode, reach, true), roots };
         };
         let mut front = vec![modal];
         for popup in dom::document().query_selector_all(POPUPS).into_iter().flat_map(dom::elements)
@@ -161,7 +156,7 @@ impl Sight {
                 front.push(popup);
             }
         }
-        Self { mode, kind: Of::Modal, walked: walk(&front, mode, allowance, true), roots }
+        Self { mode, kind: Of::Modal, walked: walk(&front, mode, reach, true), roots }
     }
 }
 
@@ -225,7 +220,7 @@ impl Memory {
             self.unfinished.as_mut().filter(|_| is_ours).ok_or_else(stale)?;
         let done = number.checked_sub(*first).ok_or_else(stale)? as usize;
         if let Rest::Unread { roots, by_view, shown } = rest {
-            let walked = walk(roots, *mode, usize::MAX, *by_view);
+            let walked = walk(roots, *mode, Reach::All, *by_view);
             *rest = Rest::Read { order: outline::rest(&walked.lines, shown), walked };
         }
         let Rest::Read { walked, order } = rest else { return Err(stale()) };

@@ -186,6 +186,7 @@ pub fn modal() -> Option<Element> {
     let is_open = |dialog: &Element| {
         let (area, view) = (super::area(dialog), super::layout::viewport());
         is_visible(dialog)
+            && dom::style(dialog).opacity() != "0"
             && area.x < view.width
             && area.x + area.width > 0.0
             && area.y < view.height

@@ -10,6 +10,11 @@ use super::{
     tree::{self, Child},
 };
 
+/// After this many siblings below the view, the rest are taken to be there too, but for the last
+/// few: that is where pages put banners and toasts.
+const LONGEST_RUN: usize = 200;
+const TAIL: usize = 50;
+
 /// What an element hands down to its content.
 #[derive(Clone, Copy, Default)]
 pub struct Context {
@@ -50,19 +55,35 @@ pub struct Walked {
 pub struct Walk {
     pub out: Writer<Element>,
     pub frames: Vec<Frame>,
+    /// The lines are to be searched, not shown.
+    pub is_search: bool,
     mode: Mode,
     /// The tokens after which the rest of a zone is passed over.
     allowance: usize,
     /// None where everything counts as in view.
     view_height: Option<f64>,
+    /// How many siblings in a row were passed over for being below the view.
+    passed: usize,
     cut: [bool; 3],
 }
 
-/// Reads `roots`, up to `allowance` tokens in each zone.
-pub fn walk(roots: &[Element], mode: Mode, allowance: usize, by_view: bool) -> Walked {
+pub enum Reach {
+    /// Up to this many in each zone.
+    Tokens(usize),
+    All,
+    Search,
+}
+
+pub fn walk(roots: &[Element], mode: Mode, reach: Reach, by_view: bool) -> Walked {
     let view_height = by_view.then(|| layout::viewport().height).filter(|height| *height > 0.0);
     let (out, frames) = Default::default();
-    let mut walk = Walk { out, frames, mode, allowance, view_height, cut: [false; 3] };
+    let (allowance, is_search) = match reach {
+        Reach::Tokens(tokens) => (tokens, false),
+        Reach::All => (usize::MAX, false),
+        Reach::Search => (usize::MAX, true),
+    };
+    let mut walk =
+        Walk { out, frames, is_search, mode, allowance, view_height, passed: 0, cut: [false; 3] };
     name::in_bulk(|| {
         for root in roots {
             let offset = tree::frame_of(root).map_or(0.0, |frame| layout::content_area(&frame).y);
@@ -83,10 +104,23 @@ impl Walk {
     pub fn children(&mut self, el: &El, context: Context) {
         let with_text = !context.is_muted && !context.is_invisible;
         let zone = self.out.zone;
+        let mut tail = Vec::new();
         let mut visit = |child| {
             match child {
                 Child::Text(text) if context.is_preformatted => markdown::code(self, &text, el),
                 Child::Text(text) => self.out.text(&text, el),
+                Child::Element(child)
+                    if self.passed >= LONGEST_RUN
+                        && child.parent_element().as_ref() == Some(el) =>
+                {
+                    let last = std::iter::successors(
+                        el.last_element_child(),
+                        Element::previous_element_sibling,
+                    );
+                    let stop = child.previous_element_sibling();
+                    tail.extend(last.take(TAIL).take_while(|last| Some(last) != stop.as_ref()));
+                    return false;
+                }
                 Child::Element(child) => self.element(child, context),
             }
             !self.is_spent(zone) && !self.is_spent(Zone::View)
@@ -95,6 +129,8 @@ impl Walk {
             Some(rows) => drop(rows.into_iter().map(Child::Element).all(visit)),
             None => tree::children(el, &el.tag, with_text, &mut visit),
         }
+        tail.into_iter().rev().for_each(|child| self.element(child, context));
+        self.passed = 0;
     }
 
     fn element(&mut self, element: Element, outer: Context) {
@@ -110,7 +146,12 @@ impl Walk {
             true => self.zone(&element, &style, outer),
             false => Some(outer_zone),
         };
-        let Some(zone) = zone.filter(|zone| !self.is_spent(*zone)) else { return };
+        let Some(zone) = zone else { return };
+        if self.is_spent(zone) {
+            self.passed += usize::from(zone == Zone::Below);
+            return;
+        }
+        self.passed = 0;
         let el = El::new(element);
         // Icons and doubles are hidden from screen readers for good reason. A hidden block is more
         // often content that the user does see, such as an editor's lines.
