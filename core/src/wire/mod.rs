@@ -1,5 +1,6 @@
 //! The messages between the parts, one module for each hop.
 
+pub mod chunk;
 pub mod content;
 pub mod dialog;
 pub mod inspect;
