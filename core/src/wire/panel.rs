@@ -6,11 +6,25 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Millis, Origin,
     audit::{Entry, Filter},
-    policy::{Caller, Launch, Managed, Scope, Settings, Site},
+    policy::{Action, Caller, Choice, Launch, Managed, Scope, Settings, Site},
     tools::Source,
 };
 
 pub const PORT: &str = "panel";
+
+/// What the user may grant ahead of a request: what a dialog could offer, tools apart.
+pub fn grantable() -> Vec<Choice> {
+    use Action::{CloseTab, Input, ListTabs, Read, RunCode};
+    let mut grantable = Vec::new();
+    for choice in
+        [Read, Input { steps: 1 }, RunCode, CloseTab, ListTabs].iter().flat_map(Action::choices)
+    {
+        if choice.scope.is_some() && !grantable.contains(&choice) {
+            grantable.push(choice);
+        }
+    }
+    grantable
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,7 +43,7 @@ pub enum FromPanel {
         origin: Origin,
         site: Site,
     },
-    /// Refused unless the dialog could have offered the same scope and lifetime.
+    /// Refused unless it is one of [`grantable`].
     AddGrant {
         client: String,
         origin: Option<Origin>,

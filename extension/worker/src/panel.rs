@@ -9,8 +9,8 @@ use futures::future::{AbortHandle, abortable};
 use saw_chrome::{self as chrome, Port};
 use saw_core::{
     FailureKind, Millis, Origin, Result,
-    policy::{Action, Caller, Choice, Scope},
-    wire::panel::{FromPanel, Page, State, ToPanel},
+    policy::{Caller, Choice, Scope},
+    wire::panel::{FromPanel, Page, State, ToPanel, grantable},
 };
 use serde_json::json;
 
@@ -164,12 +164,8 @@ impl Panel {
 }
 
 fn check_grant(origin: Option<&Origin>, scope: &Scope, lifetime: Option<Millis>) -> Result<()> {
-    let actions: &[Action] = match origin {
-        None => &[Action::ListTabs],
-        Some(_) => &[Action::Read, Action::Input { steps: 1 }, Action::CloseTab, Action::RunCode],
-    };
     let choice = Choice { scope: Some(scope.clone()), lifetime };
-    if actions.iter().any(|action| action.choices().contains(&choice)) {
+    if grantable().contains(&choice) && origin.is_none() == (*scope == Scope::ListTabs) {
         return Ok(());
     }
     Err(FailureKind::Invalid

@@ -14,10 +14,10 @@ use sycamore::{
     web::{events, tags::*},
 };
 use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, KeyboardEvent};
+use web_sys::KeyboardEvent;
 
 use super::{arming::Arming, details, input::guard, is_framed};
-use crate::widgets::{brand, each, foreign, now, origin, when};
+use crate::widgets::{brand, each, fact, focus, foreign, now, origin, when};
 
 /// Sets `outcome` when the dialog has something to tell the worker.
 pub fn view(
@@ -28,11 +28,11 @@ pub fn view(
 ) -> View {
     let answer = move |answer| outcome.set(Some(FromDialog::Answer(answer)));
     let (chosen, consequential) = (create_signal(0), create_signal(false));
-    let (card, deny) = (create_node_ref(), create_node_ref());
+    let card = create_node_ref();
     let arming = Arming::new();
     guard(arming);
     on_mount(move || {
-        let _ = deny.get().unchecked_into::<HtmlElement>().focus();
+        focus("deny");
         arming
             .watch(card.get().unchecked_into(), move || outcome.set(Some(FromDialog::Obstructed)));
     });
@@ -56,11 +56,7 @@ pub fn view(
     ));
     let buttons = div().class("buttons").children((
         countdown(deadline),
-        button()
-            .id("deny")
-            .r#ref(deny)
-            .on(events::click, move |_| answer(Answer::Deny))
-            .children("Deny"),
+        button().id("deny").on(events::click, move |_| answer(Answer::Deny)).children("Deny"),
         // Not `disabled`, which would take it out of the tab order each time it disarms.
         button()
             .id("allow")
@@ -84,11 +80,8 @@ pub fn view(
 
 fn heading(question: &Question) -> View {
     let caller = b().children(foreign(&question.request.caller.to_string()));
-    let fact = |name: &'static str, value: View| -> View {
-        (dt().children(name), dd().children(value)).into()
-    };
     let site = question.request.origin.as_ref().map(|site| fact("Site", origin(site)));
-    let tool = fact("Tool", code().children(foreign(&question.tool)).into());
+    let tool = fact("Tool", code().children(foreign(&question.tool)));
     let sentence = h1().id("sentence").children((caller, " wants to ", foreign(&question.wish)));
     (sentence, dl().id("facts").children((site, tool))).into()
 }
