@@ -1,6 +1,10 @@
 //! The JavaScript that an agent's code is wrapped in, and what its syntax errors mean.
 //!
-//! Each wrapper is a function of one string, which returns false if the page module is missing.
+//! Each wrapper is a function of a string and, with the debugger, of what [`reacher`] gave. It
+//! returns false if the page module is missing.
+
+pub mod path;
+pub mod source;
 
 use crate::{Failure, FailureKind, Result, text::clip};
 
@@ -51,11 +55,18 @@ impl Form {
 
     /// Runs the code, with its input parsed as `args`. Once the code has begun, the wrapper gives a
     /// string whatever the page does, so that the run cannot be mistaken for one that never was.
-    pub fn runner(self, code: &str, call: &str) -> String {
+    /// `paths` is the text that the paths it may give to `saw.at` are in, if there are any.
+    pub fn runner(self, code: &str, paths: Option<&str>, call: &str) -> String {
         let function = self.function(code);
+        // Properties are read from within this script, so the guard sees who is reading.
+        let helper = paths.map(|paths| {
+            let readers = readers(&path::names_in(paths));
+            format!("const saw = $saw.helper($reach ?? {readers}, (o, k) => o[k]); ")
+        });
+        let helper = helper.unwrap_or_default();
         format!(
-            "async args => {{ const $saw = window.__sawPage; if (!$saw?.begin) return false; \
-             try {{ try {{ args = $saw.begin(args); \
+            "async (args, $reach) => {{ const $saw = window.__sawPage; if (!$saw?.begin) return false; \
+             try {{ try {{ args = $saw.begin(args); {helper}\
              return '' + $saw.returned('{call}', await ({function})()) }} \
              catch (error) {{ return '' + $saw.threw('{call}', error) }} }} catch {{ return '' }}\n\
              //# sourceURL={SCRIPT_PREFIX}{call}\n}}"
@@ -72,13 +83,49 @@ fn is_identifier_part(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$')
 }
 
-/// Passes its input to the page module as a request, with a reader for each of the top-level
-/// bindings `names`, which only code in the page's own scope can reach.
-pub fn asker(names: &[String]) -> String {
-    let names = names.iter().filter(|name| name.chars().all(is_identifier_part));
-    let readers: Vec<_> = names.map(|name| format!("['{name}', () => {name}]")).collect();
-    format!("$saw => window.__sawPage?.ask?.($saw, [{}]) ?? false", readers.join(","))
+pub fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_numeric()) && name.chars().all(is_identifier_part)
 }
+
+/// Whether code gets the helper `saw`. Other code can still use a page's global of that name.
+pub fn uses_paths(code: &str) -> bool {
+    code.match_indices("saw").any(|(at, _)| {
+        let after = code[at + "saw".len()..].trim_start();
+        let is_word = !code[..at].ends_with(is_identifier_part);
+        is_word && (after.starts_with(".at") || code[..at].trim_end().ends_with('='))
+    })
+}
+
+/// A function for each of the top-level bindings `names`, which only code in the page's own scope
+/// can reach.
+fn readers(names: &[String]) -> String {
+    const RESERVED: &str = "arguments await break case catch class const continue debugger default \
+        delete do else enum export extends false finally for function if import in instanceof let \
+        new null return super switch this throw true try typeof var void while with yield \
+        args saw $saw $reach";
+    let is_reserved = |name: &str| RESERVED.split(' ').any(|word| word == name);
+    let names = names.iter().filter(|name| is_identifier(name) && !is_reserved(name));
+    let readers: Vec<_> = names.map(|name| format!("['{name}', () => {name}]")).collect();
+    format!("{{ lexicals: [{}] }}", readers.join(","))
+}
+
+/// Starts to gather what only the debugger can see: the top-level bindings `names`, the listeners
+/// that its second argument lists, and the closures that the paths in its first argument need.
+pub fn reacher(names: &[String]) -> String {
+    format!(
+        "($saw, $reach) => window.__sawPage?.reach?.({}, $saw, $reach) ?? false",
+        readers(names)
+    )
+}
+
+/// Gives the page module the closures that it asked for. Returns how many more it wants.
+pub const OPENER: &str = "(reach, ...opened) => window.__sawPage.open(reach, opened)";
+
+/// Passes its input to the page module as a request.
+pub const ASKER: &str = "(request, reach) => window.__sawPage?.ask?.(request, reach) ?? false";
+
+/// Code that calls the function at `args.path` with the list `args.values`.
+pub const PATH_CALLER: &str = "return (await saw.callable(args.path))(...args.values)";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SyntaxError {

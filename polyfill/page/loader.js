@@ -38,9 +38,19 @@ function watched(accessor, check) {
 
 if (!Object.hasOwn(window, '__sawPage')) {
   try {
-    const { start, ask, begin, returned, threw } = require('saw:module');
+    const { start, ask, begin, returned, threw, reach, open, at } = require('saw:module');
+    /**
+     * What an agent's code knows as `saw`.
+     * @param {object} access
+     * @param {(object: object, key: string) => unknown} read
+     */
+    const helper = (access, read) => ({
+      at: async (/** @type {unknown} */ path) => at(String(path), access, read, false),
+      callable: async (/** @type {unknown} */ path) => at(String(path), access, read, true),
+    });
+    const module = Object.freeze({ ask, begin, returned, threw, reach, open, helper });
     start({ callBridge, watched });
-    Object.defineProperty(window, '__sawPage', { value: Object.freeze({ ask, begin, returned, threw }) });
+    Object.defineProperty(window, '__sawPage', { value: module });
   } catch (error) {
     if (!(error instanceof WebAssembly.CompileError)) throw error;
   }

@@ -12,14 +12,14 @@ pub struct InspectScope {
     pub tab: Option<String>,
     /// Words to look for in names
     pub query: Option<String>,
-    /// A finding to expand, such as app.store
+    /// A finding to expand
     pub path: Option<String>,
 }
 
 impl Tool for InspectScope {
     const NAME: &'static str = "saw_inspect_page_scope";
-    const DESCRIPTION: &'static str = "List the page's own JavaScript objects and functions, with \
-        parameters and shapes, to find what code can call.";
+    const DESCRIPTION: &'static str = "Find what code can call in a page: globals, stores, \
+        components, editors, maps, charts, closures, forms, API calls. Gives paths and shapes.";
     const READ_ONLY: bool = true;
 }
 
@@ -51,7 +51,7 @@ pub struct ExecuteCode {
 
 impl Tool for ExecuteCode {
     const NAME: &'static str = "saw_execute_code_mode";
-    const DESCRIPTION: &'static str =
-        "Run JavaScript once in the page and return its value. No cookies or storage.";
+    const DESCRIPTION: &'static str = "Run JavaScript once in the page and return its value. \
+        `await saw.at(\"PATH\")` gives what inspection found. No cookies or storage.";
     const READ_ONLY: bool = false;
 }

@@ -1,12 +1,18 @@
 //! Runs an agent's code in the page's own world, through the first back end that is to be had.
 
+mod reach;
+
+use reach::Reach;
 use saw_chrome as chrome;
 use saw_core::{
     Failure, FailureKind, Millis, Result,
-    code::{Form, SyntaxError},
-    wire::page::ToPage,
+    code::{self, Form, SyntaxError, path::Path},
+    wire::{
+        inspect::PATH_ERROR,
+        page::{Fault, ToPage},
+    },
 };
-use serde::{Deserialize, de::DeserializeOwned, de::IgnoredAny};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -64,36 +70,66 @@ impl Page {
         args: &Map<String, Value>,
     ) -> Result<String> {
         let args = serde_json::to_string(args).expect("JSON has only string keys");
-        let answer =
-            self.in_some_form(backend, code, &args, |form| form.runner(code, &self.call().id));
-        inject::read_answer(&answer.await?)
+        self.run_with_paths(backend, code, code::uses_paths(code).then_some(code), &args).await
+    }
+
+    /// Calls the function at `path`, bound to its owner, with `values` as its arguments. It runs as
+    /// code does: guarded, bounded, and ended if it loops. Fails with `NotFound`, the part that
+    /// broke and the nearest candidates where the path leads to no function.
+    pub async fn call_path(
+        &self,
+        backend: &Backend,
+        path: &str,
+        values: &[Value],
+    ) -> Result<String> {
+        let path = Path::parse(path)?.to_string();
+        let args = json!({ "path": path, "values": values }).to_string();
+        let result = self.run_with_paths(backend, code::PATH_CALLER, Some(&path), &args).await;
+        result.map_err(|failure| {
+            let text = failure.page_text.as_deref();
+            match text.and_then(|text| text.strip_prefix(PATH_ERROR)?.strip_prefix(": ")) {
+                Some(part) => Fault::NoSuchPath(part.into()).into(),
+                None => failure,
+            }
+        })
+    }
+
+    async fn run_with_paths(
+        &self,
+        backend: &Backend,
+        code: &str,
+        paths: Option<&str>,
+        args: &str,
+    ) -> Result<String> {
+        let reach = match (backend, paths) {
+            (Backend::Debugger(debugger), Some(paths))
+                if !paths.is_ascii() || !code::path::roots_in(paths).is_empty() =>
+            {
+                Some(self.reach(debugger, paths).await?)
+            }
+            _ => None,
+        };
+        let wrap = |form: Form| form.runner(code, paths, &self.call().id);
+        inject::read_answer(&self.in_some_form(backend, code, args, reach.as_ref(), wrap).await?)
     }
 
     /// Fails as [`Self::run_code`] would on a syntax error, and does not call the code.
     pub async fn check_code(&self, backend: &Backend, code: &str) -> Result<()> {
-        self.in_some_form(backend, code, "", |form| form.checker(code)).await.map(drop)
+        self.in_some_form(backend, code, "", None, |form| form.checker(code)).await.map(drop)
     }
 
-    /// Asks the page module, giving it a reader for each top-level `let`, `const` and `class`.
-    pub async fn ask_page_with_lexicals<T: DeserializeOwned>(
+    /// Asks the page module, giving it what only the debugger can see: as much as `path` needs, or
+    /// with none, enough for a survey.
+    pub async fn ask_page_with_debugger<T: DeserializeOwned>(
         &self,
         debugger: Debugger,
         request: &ToPage,
+        path: Option<&str>,
     ) -> Result<T> {
-        #[derive(Deserialize)]
-        struct Scope {
-            names: Vec<String>,
-        }
-        let answer = async {
-            let scope: Scope =
-                match debugger.send("Runtime.globalLexicalScopeNames", json!({})).await {
-                    Ok(scope) => scope,
-                    Err(error) => return Err(inject::explain(&self.document, error).await),
-                };
-            let request = serde_json::to_string(request).expect("requests have only string keys");
-            let source = saw_core::code::asker(&scope.names);
-            self.evaluate(&Backend::Debugger(debugger), &source, &request).await
-        };
+        let reach = self.reach(&debugger, path.unwrap_or_default()).await?;
+        let request = serde_json::to_string(request).expect("requests have only string keys");
+        let backend = Backend::Debugger(debugger);
+        let answer = self.evaluate(&backend, code::ASKER, &request, Some(&reach));
         inject::read_answer(
             &self.bounded(super::PROMPT, answer).await?.map_err(|_| inject::unreadable())?,
         )
@@ -105,11 +141,13 @@ impl Page {
         backend: &Backend,
         code: &str,
         input: &str,
+        reach: Option<&Reach>,
         wrap: impl Fn(Form) -> String,
     ) -> Result<Value> {
         let mut errors = Vec::new();
         for form in Form::candidates(code) {
-            match self.bounded(RUN_TIME, self.evaluate(backend, &wrap(*form), input)).await? {
+            match self.bounded(RUN_TIME, self.evaluate(backend, &wrap(*form), input, reach)).await?
+            {
                 Ok(value) => return Ok(value),
                 Err(error) => errors.push(error),
             }
@@ -118,11 +156,19 @@ impl Page {
     }
 
     /// Calls the function `source` with `input`. It returns false while the page module is missing.
-    async fn evaluate(&self, backend: &Backend, source: &str, input: &str) -> Result<Evaluated> {
+    async fn evaluate(
+        &self,
+        backend: &Backend,
+        source: &str,
+        input: &str,
+        reach: Option<&Reach>,
+    ) -> Result<Evaluated> {
         let call = || format!("({source})({})", Value::from(input));
         inject::with_module(&self.document, World::Main, async || {
             let evaluated = match backend {
-                Backend::Debugger(debugger) => self.by_debugger(debugger, source, input).await?,
+                Backend::Debugger(debugger) => {
+                    self.by_debugger(debugger, source, input, reach).await?
+                }
                 Backend::UserScripts => self.by_user_script(call()).await?,
                 Backend::Eval => self.by_eval(call()).await?,
             };
@@ -136,11 +182,12 @@ impl Page {
         debugger: &Debugger,
         source: &str,
         input: &str,
+        reach: Option<&Reach>,
     ) -> Result<Evaluated> {
         let params = json!({
             "objectId": self.root(debugger).await?,
             "functionDeclaration": source,
-            "arguments": [{ "value": input }],
+            "arguments": [{ "value": input }, reach.map_or(json!({}), Reach::argument)],
             "awaitPromise": true,
             "returnByValue": true,
         });

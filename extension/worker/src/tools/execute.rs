@@ -21,7 +21,17 @@ pub async fn run(call: &Call, ExecuteCode { tab, code }: ExecuteCode) -> Result<
 
 pub async fn execute(page: &Page, code: &str, args: &Map<String, Value>) -> Result<Output> {
     let backend = page.backend().await;
-    let output =
-        Output::default().quote(page.permit(), &page.run_code(&backend, code, args).await?);
-    Ok(backend.note().into_iter().fold(output, Output::say))
+    Ok(output(page, backend.note(), &page.run_code(&backend, code, args).await?))
+}
+
+/// Calls the function at a path that inspection gave. `values` are its arguments, and stay data.
+/// `page` must have passed the gate for running code.
+#[allow(dead_code)]
+pub async fn execute_path(page: &Page, path: &str, values: &[Value]) -> Result<Output> {
+    let backend = page.backend().await;
+    Ok(output(page, backend.note(), &page.call_path(&backend, path, values).await?))
+}
+
+fn output(page: &Page, note: Option<&str>, result: &str) -> Output {
+    note.into_iter().fold(Output::default().quote(page.permit(), result), Output::say)
 }

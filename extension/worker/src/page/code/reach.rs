@@ -1,0 +1,151 @@
+//! Hands the page module what only the debugger can see: top-level bindings, event listeners and
+//! closures. The module says which functions it wants opened, as the items of a list.
+
+use futures::future::join_all;
+use saw_core::{Result, code};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    super::{PROMPT, Page},
+    Debugger, World, inject,
+};
+use crate::task::{random_id, spawn};
+
+/// A handler, then the function that it wraps.
+const ROUNDS: usize = 2;
+/// In one round. The module asks for fewer, but the page can pose as it.
+const MOST_OPENED: usize = 64;
+
+/// The debugger's handle on the module's list. Dropping it lets the page free what was opened.
+pub struct Reach {
+    debugger: Debugger,
+    group: String,
+    handle: Value,
+}
+
+impl Reach {
+    pub fn argument(&self) -> Value {
+        argument(&self.handle)
+    }
+}
+
+impl Drop for Reach {
+    fn drop(&mut self) {
+        let (debugger, group) = (self.debugger.clone(), json!({ "objectGroup": self.group }));
+        spawn(
+            async move { drop(debugger.send::<Value>("Runtime.releaseObjectGroup", group).await) },
+        );
+    }
+}
+
+/// Without a handle, it stands for `undefined`.
+fn argument(handle: &Value) -> Value {
+    if handle.is_string() { json!({ "objectId": handle }) } else { json!({}) }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Properties {
+    result: Vec<Property>,
+    #[serde(default)]
+    internal_properties: Vec<Property>,
+}
+
+#[derive(Deserialize)]
+struct Property {
+    name: String,
+    #[serde(default)]
+    value: Remote,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Remote {
+    #[serde(default)]
+    object_id: Value,
+}
+
+impl Page {
+    /// Opens what the paths in `paths` need, or where it is empty, enough for a survey.
+    pub(super) async fn reach(&self, debugger: &Debugger, paths: &str) -> Result<Reach> {
+        self.bounded(PROMPT, async {
+            let mut reach =
+                Reach { debugger: debugger.clone(), group: random_id(), handle: Value::Null };
+            let list = self.start_reach(&reach, paths).await?;
+            reach.handle = list["objectId"].clone();
+            let mut wants_more = list["description"] != "Array(0)";
+            for _ in 0..ROUNDS {
+                wants_more = wants_more && self.open_wanted(&reach).await?;
+            }
+            Ok(reach)
+        })
+        .await
+    }
+
+    async fn start_reach(&self, reach: &Reach, paths: &str) -> Result<Value> {
+        let console = json!({
+            "expression": "getEventListeners",
+            "includeCommandLineAPI": true,
+            "objectGroup": reach.group,
+        });
+        // These two address the tab. The call below fails unless both came from this document.
+        let (root, scope, listeners) = futures::try_join!(
+            self.root(&reach.debugger),
+            self.command(reach, "Runtime.globalLexicalScopeNames", json!({})),
+            self.command(reach, "Runtime.evaluate", console),
+        )?;
+        let names = Vec::<String>::deserialize(&scope["names"]).unwrap_or_default();
+        let params = json!({
+            "objectId": root,
+            "functionDeclaration": code::reacher(&names),
+            "arguments": [{ "value": paths }, argument(&listeners["result"]["objectId"])],
+            "objectGroup": reach.group,
+        });
+        inject::with_module(&self.document, World::Main, async || {
+            let mut answer = self.command(reach, "Runtime.callFunctionOn", params.clone()).await?;
+            match answer["result"].take() {
+                list if list["subtype"] == "array" => Ok(Some(list)),
+                missing if missing["value"] == false => Ok(None),
+                _ => Err(inject::unreadable()),
+            }
+        })
+        .await
+    }
+
+    /// Gives the module each wanted function's scopes and bound `this`. Returns whether it wants more.
+    async fn open_wanted(&self, reach: &Reach) -> Result<bool> {
+        let properties = async |handle: &Value| {
+            let params = json!({ "objectId": handle, "ownProperties": true });
+            reach.debugger.send::<Properties>("Runtime.getProperties", params).await.ok()
+        };
+        let wanted = properties(&reach.handle).await.map(|list| list.result).unwrap_or_default();
+        let wanted =
+            wanted.iter().filter(|item| item.name.parse::<u32>().is_ok()).take(MOST_OPENED);
+        let mut arguments = vec![reach.argument()];
+        for function in join_all(wanted.map(|item| properties(&item.value.object_id))).await {
+            let hidden = function.map(|function| function.internal_properties).unwrap_or_default();
+            arguments.extend(["[[Scopes]]", "[[BoundThis]]"].map(|name| {
+                let found = hidden.iter().find(|property| property.name == name);
+                argument(found.map_or(&Value::Null, |property| &property.value.object_id))
+            }));
+        }
+        let params = json!({
+            "objectId": reach.handle,
+            "functionDeclaration": code::OPENER,
+            "arguments": arguments,
+        });
+        let answer = self.command(reach, "Runtime.callFunctionOn", params).await?;
+        Ok(answer["result"]["value"].as_u64().is_some_and(|wanted| wanted > 0))
+    }
+
+    async fn command(&self, reach: &Reach, method: &str, params: Value) -> Result<Value> {
+        match reach.debugger.send(method, params).await {
+            Ok(answer) => Ok(answer),
+            Err(error) => {
+                reach.debugger.set_root(None);
+                Err(inject::explain(&self.document, error).await)
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Vue 3 components, found from each app's root through the tree of virtual nodes.
+
+use std::collections::BTreeSet;
+
+use saw_core::code::parameters;
+use wasm_bindgen::JsValue;
+
+use super::{Candidate, function_names, methods_first, rank};
+use crate::{
+    js::{self, Seen},
+    scope::{
+        Survey, dom,
+        shape::{self, Member, Slot},
+    },
+};
+
+#[derive(Default)]
+pub struct Found {
+    apps: Vec<JsValue>,
+    instances: Vec<JsValue>,
+    /// The objects that components hold.
+    pub held: Vec<JsValue>,
+}
+
+impl Found {
+    /// What a plugin has put on each app, such as `$pinia`.
+    pub fn plugins(&self, name: &'static str) -> impl Iterator<Item = JsValue> {
+        let all = self.apps.iter().map(|app| js::data(app, "_context.config.globalProperties"));
+        all.map(move |properties| js::data(&properties, name)).filter(JsValue::is_object)
+    }
+}
+
+pub fn find(survey: &Survey) -> Found {
+    let (mut found, seen) = (Found::default(), Seen::default());
+    for app in survey.expandos("__vue_app__") {
+        found.apps.push(app.value.clone());
+        let mut nodes = vec![js::data(&app.element, "_vnode")];
+        while let Some(node) = nodes.pop() {
+            if !node.is_object() || !seen.insert(&node) {
+                continue;
+            }
+            let instance = js::data(&node, "component");
+            if instance.is_object() {
+                nodes.push(js::data(&instance, "subTree"));
+                for state in ["data", "setupState"].map(|name| js::data(&instance, name)) {
+                    let values = shape::values(&state, 60).map(|(_, value)| inside(value));
+                    found.held.extend(values.filter(JsValue::is_object));
+                }
+                found.instances.push(instance);
+            } else {
+                let children: Vec<_> =
+                    js::elements(&js::data(&node, "children"), u32::MAX).collect();
+                nodes.extend(children.into_iter().rev());
+                nodes.push(js::data(&node, "suspense.activeBranch"));
+            }
+        }
+    }
+    found
+}
+
+fn is_ref(value: &JsValue) -> bool {
+    value.is_object() && js::data(value, "__v_isRef").is_truthy()
+}
+
+fn inside(value: JsValue) -> JsValue {
+    if is_ref(&value) { js::data(&value, "_value") } else { value }
+}
+
+/// Code sees a ref's value, and not the ref.
+pub fn unwrapped(member: Member) -> Member {
+    let slot = match member.value() {
+        Some(value) if is_ref(value) && js::data(value, "_rawValue").is_undefined() => Slot::Getter,
+        Some(value) => Slot::Value(inside(value.clone())),
+        None => Slot::Getter,
+    };
+    Member { slot, ..member }
+}
+
+/// A method as its author wrote it. The instance has only a bound copy, without a source.
+fn original(options: &JsValue, name: &JsValue, depth: u8) -> Option<JsValue> {
+    let own = Some(js::data_at(&js::data(options, "methods"), name)).filter(JsValue::is_function);
+    own.or_else(|| {
+        let mut mixins =
+            js::elements(&js::data(options, "mixins"), 20).chain([js::data(options, "extends")]);
+        mixins.find_map(|mixin| original(&mixin, name, depth.checked_sub(1)?))
+    })
+}
+
+pub fn probe(survey: &Survey) -> Vec<Candidate> {
+    // Of a component that repeats, the first two show that nothing sets them apart.
+    let (once, twice) = (Seen::default(), Seen::default());
+    let candidate = |instance: &JsValue| {
+        let options = js::data(instance, "type");
+        let element = js::data(instance, "subTree.el");
+        let labels = if dom::is_element(&element) { dom::labels(&element) } else { Vec::new() };
+        if !once.insert(&options) && !twice.insert(&options) && labels.is_empty() {
+            return None;
+        }
+        let mut names = BTreeSet::new();
+        let exposed = js::data(instance, "exposed");
+        let holders = ["setupState", "data", "ctx", "props"].map(|name| js::data(instance, name));
+        let all = [&exposed].into_iter().chain(&holders).flat_map(shape::members);
+        let all = all.filter(|m| !m.name.starts_with(['_', '$']) && names.insert(m.name.clone()));
+        let mut members = methods_first(all.map(unwrapped).collect());
+        let mut own = Vec::new();
+        for member in members.iter_mut().filter(|member| member.is_function()) {
+            let name = member.name.as_str().into();
+            member.parameters = original(&options, &name, 4).map(|f| parameters(&js::source(&f)));
+            if member.parameters.is_none() || original(&options, &name, 0).is_some() {
+                own.push(member.name.clone());
+            }
+        }
+        // Its own methods say more than those of its mixins, which others have too.
+        members.sort_by_key(|member| {
+            (!own.contains(&member.name), member.is_function(), member.value().is_none())
+        });
+        let name =
+            ["name", "__name"].into_iter().find_map(|key| js::data(&options, key).as_string());
+        let keys = name.into_iter().chain(function_names(&members)).chain(labels).collect();
+        let rank = match own.len() {
+            0 if members.iter().all(|member| !member.is_function()) => rank::HIDDEN,
+            count => rank::COMPONENT + count.min(5) as i32,
+        };
+        // What `<script setup>` exposes is not on the instance's proxy.
+        Some(
+            if exposed.is_object()
+                && js::keys(&holders[0]).length() + js::keys(&holders[1]).length() == 0
+            {
+                Candidate::gathered(keys, members, rank)
+            } else {
+                Candidate {
+                    keys,
+                    value: js::data(instance, "proxy"),
+                    listed: Some(members),
+                    about: String::new(),
+                    rank,
+                }
+            },
+        )
+    };
+    survey.vue().instances.iter().filter_map(candidate).collect()
+}
