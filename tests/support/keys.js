@@ -1,4 +1,4 @@
-const CODES = { Tab: 9, Enter: 13, Escape: 27, ' ': 32, End: 35, ArrowUp: 38, ArrowDown: 40, Backspace: 8 };
+const CODES = { Tab: 9, Enter: 13, Escape: 27, ' ': 32, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40, Backspace: 8 };
 const SHIFT = 8;
 
 /** Real key presses, such as `'Tab'`, `'Shift+Tab'` or `'a'`, sent to whatever has the focus. */
