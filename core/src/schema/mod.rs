@@ -1,7 +1,13 @@
 //! JSON Schemas of tools that pages and agents define.
 
+mod limits;
+mod repair;
+#[cfg(test)]
+mod tests;
 #[cfg(feature = "validate")]
 mod validate;
 
+pub use limits::MAX_SCHEMA;
+pub use repair::{Repaired, repair};
 #[cfg(feature = "validate")]
 pub use validate::Validator;
