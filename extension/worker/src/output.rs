@@ -2,7 +2,7 @@
 //! page text, and both label it, bound it and mask it.
 
 use saw_core::{
-    Failure,
+    Failure, Origin,
     redact::Secrets,
     text,
     wire::{Content, Reply},
@@ -35,6 +35,16 @@ impl Output {
     /// [`Self::quote`], where the agent has asked for `most` bytes.
     pub fn quote_up_to(self, permit: &Permit, text: &str, most: usize) -> Self {
         self.label(permit.origin().map_or("several sites", |origin| origin.as_str()), text, most)
+    }
+
+    /// Adds what the catalog knows of an origin that the caller may read. No page was reached for it.
+    pub fn quote_known(self, origin: &Origin, text: &str) -> Self {
+        self.label(origin.as_str(), text, MAX_QUOTE)
+    }
+
+    /// Adds JSON that its maker has bounded. Each string is masked by itself, so it stays valid.
+    pub fn quote_json(self, source: &str, json: &serde_json::Value) -> Self {
+        self.say(text::untrusted(source, &Secrets::default().mask_member("", json).to_string()))
     }
 
     /// Adds what the library says of origins that the caller may read. No page was reached for it.
