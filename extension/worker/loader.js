@@ -22,12 +22,56 @@ require('saw:module').start({
   /** Run in the isolated world, whose window no script of the page has touched. */
   globals: () => Object.getOwnPropertyNames(globalThis),
 
-  /** Lists the page's tools without injecting a module or starting the polyfill. */
-  survey: async () => {
+  /**
+   * Looks at the page's tools without injecting a module. `survey` lists them and `probe` only a
+   * few, neither starting the polyfill; `start` is `probe` that does. They leave the browser's own
+   * API to `list`, in the isolated world. `watch` waits for a change, until `stop`.
+   * @param {'survey' | 'probe' | 'start' | 'list' | 'watch' | 'stop'} request
+   */
+  webmcp: async request => {
     const page = /** @type {any} */ (document);
-    if (page[Symbol.for('saw.polyfill')]?.started === false) return [];
-    /** @type {{name: string, description: string}[]} */
-    const tools = (await page.modelContext?.getTools()) ?? [];
-    return tools.slice(0, 200).map(tool => [tool.name, tool.description.slice(0, 300).toWellFormed()]);
+    /** @type {(view: any) => string} */
+    const getter = view => `${Object.getOwnPropertyDescriptor(view.Document.prototype, 'modelContext')?.get}`;
+    /** @type {(view: any) => boolean} */
+    const inUse = view =>
+      view.document[Symbol.for('saw.polyfill')]?.started !== false ||
+      Object.hasOwn(view.document, 'modelContext') ||
+      // The page has put a getter of its own in the place of the one in `install.js`.
+      !getter(view).includes('.modelContext(this)') ||
+      Boolean(view.document.querySelector('form[toolname]')) ||
+      Array.from({ length: Math.min(view.length, 32) }, (_, index) => view[index]).some(
+        // A frame of another origin has no prototype to show.
+        frame => frame && Object.getPrototypeOf(frame) && !frame.location.host && inUse(frame),
+      );
+    const current = () => (request === 'start' || inUse(window) ? page.modelContext : undefined);
+    const context = request === 'stop' ? undefined : current();
+
+    if (request === 'watch' || request === 'stop') {
+      const stop = 'saw-bridge:unwatch';
+      page.dispatchEvent(new Event(stop));
+      if (request === 'stop') return {};
+      const ended = new AbortController();
+      // No event tells that the API has come into use, or that the page has brought its own.
+      const timer = setInterval(() => current() === context || ended.abort(), 250);
+      /** @type {(target: EventTarget | undefined, type: string) => void} */
+      const endOn = (target, type) => target?.addEventListener?.(type, () => ended.abort(), { signal: ended.signal });
+      endOn(context, 'toolchange');
+      endOn(page, stop);
+      for (const type of ['DOMContentLoaded', 'load', 'pagehide']) endOn(window, type);
+      await new Promise(resolve => (ended.signal.onabort = resolve));
+      clearInterval(timer);
+      return {};
+    }
+
+    // A bound function reads as native code too, but has no name there.
+    const native = /^function (get )?modelContext\(\) { \[native code] }$/.test(getter(window));
+    if (native && !Object.hasOwn(page, 'modelContext') && request !== 'list') return { native };
+    /** @type {{name: string, description?: string}[]} */
+    const tools = (await context?.getTools?.()) ?? [];
+    const forms = Array.from(page.querySelectorAll('form[toolname]'), form => form.getAttribute('toolname'));
+    // One more than the meta-tools is enough to tell that there are others.
+    const shown = tools.slice(0, request === 'probe' || request === 'start' ? 4 : 203);
+    const short = (/** @type {unknown} */ text) => `${text ?? ''}`.slice(0, 300).toWellFormed();
+    return { tools: shown.map(tool => [short(tool.name), short(tool.description), forms.includes(tool.name)]) };
   },
 });

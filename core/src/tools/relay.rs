@@ -5,6 +5,29 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Tool;
+use crate::{Origin, digest, text::prefix};
+
+/// Cursor allows 60 characters for the server's name and the tool's together.
+const MAX_LISTED_NAME: usize = 40;
+const TAG: usize = 6;
+
+/// WebMCP's rule for a tool's name.
+pub fn is_tool_name(name: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
+    (1..=128).contains(&name.len()) && name.chars().all(allowed)
+}
+
+/// The name under which clients list a site's tool: as much of its own as fits, then a tag that
+/// follows from all three arguments. `place` tells apart an origin's tools of one name.
+pub fn listed_name(origin: &Origin, name: &str, place: &str) -> String {
+    let mut stem = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    // Gemini's API wants a letter or an underscore first.
+    if stem.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+        stem.insert(0, '_');
+    }
+    let hash = digest(format!("{origin} {place} {name}"));
+    format!("{}_{}", prefix(&stem, MAX_LISTED_NAME - TAG - 1), &hash[..TAG])
+}
 
 /// Where a tool of a site comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +44,8 @@ pub struct DiscoverTools {
     pub tab: Option<String>,
     /// Search the saved tools of all sites instead
     pub query: Option<String>,
+    /// Only names containing this
+    pub name: Option<String>,
 }
 
 impl Tool for DiscoverTools {
@@ -54,4 +79,39 @@ impl Tool for Resume {
     const NAME: &'static str = "resume";
     const DESCRIPTION: &'static str = "Keep waiting for a call that answered `pending`.";
     const READ_ONLY: bool = false;
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::tools::fixed_tools;
+
+    #[test]
+    fn no_fixed_tool_ends_like_a_listed_name() {
+        for tool in fixed_tools() {
+            let tag = tool.name.rsplit_once('_').map_or("", |(_, tag)| tag);
+            assert!(
+                tag.len() != TAG || !tag.chars().all(|c| c.is_ascii_hexdigit()),
+                "{}",
+                tool.name
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn listed_names_fit_every_client_and_differ(name in "[a-zA-Z0-9_.-]{1,128}|\\PC{0,60}") {
+            let [a, b] = ["https://a.test", "https://b.test"].map(|it| Origin::of(it).unwrap());
+            let listed = listed_name(&a, &name, "0");
+            let portable = regex::Regex::new("^[A-Za-z_][A-Za-z0-9_-]{0,39}$").unwrap();
+            prop_assert!(portable.is_match(&listed));
+            prop_assert_ne!(&listed, &listed_name(&b, &name, "0"));
+            prop_assert_ne!(&listed, &listed_name(&a, &name, "1"));
+            prop_assert_ne!(&listed, &listed_name(&a, &format!("{name}."), "0"));
+        }
+    }
 }

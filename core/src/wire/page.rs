@@ -5,24 +5,19 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{
-    Failure, FailureKind, digest,
-    library::SavedTool,
-    policy::ToolKey,
-    tools::{Source, is_meta_tool},
-};
+use crate::{Failure, FailureKind, digest, library::SavedTool, policy::ToolKey, tools::Source};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToPage {
     /// Answered with the report.
     Inspect(super::inspect::Inspect),
-    /// Answered with the definitions of the page's own tools.
-    ListTools,
-    /// Runs the tool if it still has this definition. Answered with its result.
+    /// Answered with the [`Offers`] whose names contain this.
+    ListTools(String),
+    /// Runs the tool if the page still offers it so. Answered with its [`Outcome`].
     CallTool {
         call: String,
-        tool: Definition,
+        tool: Offer,
         arguments: Map<String, Value>,
     },
     AbortTool {
@@ -30,6 +25,77 @@ pub enum ToPage {
     },
     /// Makes these the saved tools that `document.modelContext` lists.
     Publish(Vec<Definition>),
+}
+
+/// The most tools that one answer describes. A tool beyond them is found by its name.
+pub const MAX_OFFERS: usize = 200;
+/// The most bytes of descriptions and schemas in one answer.
+pub const MAX_OFFERED: usize = 500_000;
+/// Claude Code reads no more of a description.
+pub const MAX_DESCRIPTION: usize = 2000;
+/// UTF-16 units of a tool's result: room for an image of 3 MB, which models' APIs still take.
+pub const MAX_RESULT: usize = 4_000_000;
+
+/// A document's own tools.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Offers {
+    pub tools: Vec<Offer>,
+    /// How many more there are.
+    pub more: u32,
+}
+
+/// A tool as its page describes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub name: String,
+    pub description: String,
+    /// JSON text, so that one bad schema cannot spoil the answer. None where it is too large.
+    pub schema: Option<String>,
+    /// The hints that are given, in the order of [`HINTS`].
+    pub hints: [Option<bool>; HINTS.len()],
+    pub form: Option<Form>,
+}
+
+/// WebMCP's annotations, then those that MCP-B sites take from MCP.
+pub const HINTS: [&str; 7] = [
+    "consequentialHint",
+    "debugging",
+    "readOnlyHint",
+    "untrustedContentHint",
+    "destructiveHint",
+    "idempotentHint",
+    "openWorldHint",
+];
+
+impl Offer {
+    /// What counts against [`MAX_OFFERED`].
+    pub fn size(&self) -> usize {
+        let form =
+            self.form.iter().flat_map(|form| form.credentials.iter().chain([&form.selector]));
+        form.chain(&self.schema).chain([&self.description]).map(|text| text.len() + 1).sum()
+    }
+}
+
+/// The form behind a declarative tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Form {
+    pub selector: String,
+    /// The parameters that go to a field for a password or a code.
+    pub credentials: Vec<String>,
+}
+
+/// What came of running a page's tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// None where a form was submitted in the ordinary way.
+    pub text: Option<String>,
+    /// The result was longer than [`MAX_RESULT`].
+    pub cut: bool,
+    /// The document's URL has changed.
+    pub moved: bool,
+    /// A navigation to another document has begun.
+    pub leaving: bool,
+    pub tools_changed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,11 +112,6 @@ impl Definition {
     pub fn key(&self) -> ToolKey {
         let definition = serde_json::to_string(self).expect("a tool has only string keys");
         ToolKey { name: self.name.clone(), hash: digest(definition) }
-    }
-
-    /// False where a page claims one of our names, or that the user saved its tool.
-    pub fn is_pages_own(&self) -> bool {
-        self.source != Source::SawAssembled && !is_meta_tool(&self.name)
     }
 }
 
@@ -80,6 +141,8 @@ pub enum Fault {
     CodeThrew(String),
     Reached(Guarded),
     ToolFailed(String),
+    /// The call was rejected while the document was on its way out.
+    ToolLeft,
     /// The tool has gone, or is no longer the one that was approved.
     ToolChanged,
     /// Names the part of the path that leads nowhere.
@@ -108,6 +171,10 @@ impl From<Fault> for Failure {
             Fault::ToolFailed(error) => Failed
                 .because("The page's tool failed.", "Check its arguments.")
                 .with_page_text(error),
+            Fault::ToolLeft => Failed.because(
+                "The page's tool failed, and began a navigation.",
+                "Look at the tab before you repeat anything.",
+            ),
             Fault::ToolChanged => Gone.because(
                 "The page changed or removed the tool before it could run.",
                 "Nothing ran. List the tools again.",

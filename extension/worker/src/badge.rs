@@ -1,7 +1,10 @@
 //! The count of this site's tools on the toolbar button, and the list behind it.
 
+use std::collections::HashSet;
+
 use saw_chrome as chrome;
 use saw_core::{
+    text::clip,
     tools::{Source, is_meta_tool},
     wire::panel::SiteTool,
 };
@@ -10,29 +13,48 @@ use serde_json::json;
 
 use crate::{
     browser::{Document, TabId, tabs::Tab},
-    library, page, panel, settings,
+    catalog, library,
+    page::webmcp,
+    panel, settings,
     task::spawn,
 };
 
+const LONGEST_DESCRIPTION: usize = 300;
+
 /// Finds a document's tools, and brings its tab's badge up to date.
 pub async fn site_tools(document: &Document) -> Vec<SiteTool> {
+    let tool = |name: &str, description: &str, source| SiteTool {
+        name: name.into(),
+        description: clip(description, LONGEST_DESCRIPTION).into(),
+        source,
+    };
     let saved = library::applying(document);
-    let mut tools: Vec<_> = saved
-        .iter()
-        .map(|tool| (tool.name.clone(), tool.description.clone(), Source::SawAssembled))
-        .collect();
-    if settings::policy(|p| p.settings.enabled && !p.settings.site(&document.origin).blocked) {
-        let own = page::survey(document).await.into_iter();
-        let own = own
-            .filter(|(name, _)| !is_meta_tool(name) && saved.iter().all(|tool| tool.name != *name));
-        tools.extend(own.map(|(name, description)| (name, description, Source::WebmcpImperative)));
+    let mut tools: Vec<_> =
+        saved.iter().map(|it| tool(&it.name, &it.description, Source::SawAssembled)).collect();
+    let (mut own, mut more) = (Vec::new(), 0);
+    if let Some(groups) = catalog::found_in(document) {
+        let entries = groups.iter().flat_map(|group| &group.entries);
+        own.extend(entries.map(|it| tool(it.name(), it.description(), it.source())));
+        more = groups.iter().map(|group| group.more).sum();
+    } else if settings::policy(|p| p.settings.enabled && !p.hides(&document.origin)) {
+        for (name, description, is_form) in webmcp::survey(document).await {
+            let source = if is_form { Source::WebmcpDeclarative } else { Source::WebmcpImperative };
+            own.push(tool(&name, &description, source));
+        }
     }
-    let text = if tools.is_empty() { String::new() } else { tools.len().to_string() };
+    // The page lists a stub for each saved tool, and a saved tool hides a page's of its name.
+    let hidden: HashSet<_> = saved.iter().map(|it| it.name.as_str()).collect();
+    tools.extend(
+        own.into_iter().filter(|it| !is_meta_tool(&it.name) && !hidden.contains(it.name.as_str())),
+    );
+    let text = match tools.len() + more {
+        0 => String::new(),
+        // A badge has room for four characters.
+        1000.. => "999+".into(),
+        count => count.to_string(),
+    };
     drop(chrome::run("action.setBadgeText", [json!({ "tabId": document.tab, "text": text })]));
     tools
-        .into_iter()
-        .map(|(name, description, source)| SiteTool { name, description, source })
-        .collect()
 }
 
 /// Call when a tab's tools may have changed.

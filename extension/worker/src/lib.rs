@@ -59,6 +59,7 @@ pub fn start(page_functions: JsValue) {
     gate::listen();
     in_page::listen();
     badge::listen();
+    catalog::listen();
     panel::listen();
     tools::listen();
     Port::accept(|port| match port.name().as_str() {

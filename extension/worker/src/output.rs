@@ -47,11 +47,6 @@ impl Output {
         self.say(text::untrusted(source, &Secrets::default().mask_member("", json).to_string()))
     }
 
-    /// Adds what the library says of origins that the caller may read. No page was reached for it.
-    pub fn quote_library(self, text: &str) -> Self {
-        self.label("saved tools", text, MAX_QUOTE)
-    }
-
     fn label(self, source: &str, text: &str, most: usize) -> Self {
         let masked = Secrets::default().mask(text);
         let output = self.say(text::untrusted(source, text::prefix(&masked, most)));

@@ -8,12 +8,15 @@ use wasm_bindgen::prelude::*;
 
 use crate::{call_loader, js, webmcp::context};
 
+/// Tells a stub from a tool of the page, also in the isolated world.
+pub const TITLE: &str = "Saved with SAW Bridge";
+
 thread_local! {
     /// Each stub, with the `AbortController` that unregisters it.
     static STUBS: RefCell<Vec<(Definition, JsValue)>> = RefCell::default();
 }
 
-pub fn is_stub(name: &str) -> bool {
+fn is_stub(name: &str) -> bool {
     STUBS.with_borrow(|stubs| stubs.iter().any(|(stub, _)| stub.name == name))
 }
 
@@ -41,6 +44,7 @@ fn register(tool: Definition) -> Result<JsValue, JsValue> {
     );
     let definition = js::from_json(&tool);
     Reflect::set(&definition, &"execute".into(), &execute.into_js_value())?;
+    Reflect::set(&definition, &"title".into(), &TITLE.into())?;
     let controller = js::construct("AbortController")?;
     let options = js::object(&[("signal", &js::get(&controller, "signal"))]);
     STUBS.with_borrow_mut(|stubs| stubs.push((tool, controller)));

@@ -36,7 +36,6 @@ thread_local! {
 }
 
 /// Ends at the next change to what [`all`] gives. A changed tool is a new `Rc`.
-#[expect(dead_code, reason = "for the catalog")]
 pub fn changed() -> impl Future<Output = ()> {
     CHANGED.with(Signal::next)
 }

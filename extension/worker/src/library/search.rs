@@ -1,8 +1,10 @@
 //! `discover_tools` with a `query`.
 
-use saw_core::{Result, wire::page::Definition};
+use std::rc::Rc;
 
-use crate::{call::Call, gate, output::Output, tools::discover};
+use saw_core::Result;
+
+use crate::{call::Call, catalog::Group, gate, output::Output, tools::discover};
 
 /// Searches the saved tools of every origin that the caller may read.
 pub async fn search(call: &Call, query: &str) -> Result<Output> {
@@ -14,7 +16,8 @@ pub async fn search(call: &Call, query: &str) -> Result<Output> {
             && gate::may_read(call, &tool.origin)
     });
     tools.sort_by(|a, b| (&a.origin, &a.name).cmp(&(&b.origin, &b.name)));
-    let found: Vec<_> =
-        tools.iter().map(|tool| (tool.origin.clone(), Definition::from(&**tool))).collect();
-    Ok(Output::default().quote_library(&discover::listing(&found)))
+    let of_origins = tools.chunk_by(|a, b| a.origin == b.origin);
+    let groups =
+        of_origins.map(|tools| Rc::new(Group::saved(tools[0].origin.clone(), tools.into())));
+    Ok(discover::listing("saved tools", &groups.collect::<Vec<_>>()))
 }

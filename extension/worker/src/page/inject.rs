@@ -19,6 +19,8 @@ use crate::{
 
 const NO_WASM_KEY: &str = "origins without WebAssembly";
 const MOST_REMEMBERED: usize = 1000;
+/// UTF-16 units of JSON. A page can forge an answer, and the worker's memory never shrinks.
+const MAX_ANSWER: u32 = 24_000_000;
 
 thread_local! {
     /// The functions of `loader.js`.
@@ -27,7 +29,7 @@ thread_local! {
     static NO_WASM: RefCell<VecDeque<Origin>> = RefCell::default();
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum World {
     Isolated,
@@ -81,10 +83,17 @@ pub async fn call<T: DeserializeOwned + Default>(
         let function = FUNCTIONS.with_borrow(|functions| chrome::member(functions, function));
         Reflect::set(&injection, &"func".into(), &function)?;
         let results = chrome::start("scripting.executeScript", &Array::of1(&injection))?.await?;
-        chrome::from_js::<Vec<Injected<T>>>(&results)
+        let json = js_sys::JSON::stringify(&results)?;
+        let json = Some(json).filter(|json| json.length() <= MAX_ANSWER).map(String::from);
+        // What does not fit is the page's doing, and its words must not get into an error of ours.
+        let results = json.and_then(|json| serde_json::from_str::<Vec<Injected<T>>>(&json).ok());
+        chrome::Result::Ok(results)
     };
     match results.await {
-        Ok(mut results) => Ok(results.pop().and_then(|frame| frame.result).unwrap_or_default()),
+        Ok(None) => Err(unreadable()),
+        Ok(Some(mut results)) => {
+            Ok(results.pop().and_then(|frame| frame.result).unwrap_or_default())
+        }
         Err(error) => Err(explain(document, error).await),
     }
 }
@@ -100,6 +109,15 @@ pub async fn with_module<T>(
         World::Isolated => "content",
         World::Main => "page",
     };
+    with_named_module(document, world, module, request).await
+}
+
+async fn with_named_module<T>(
+    document: &Document,
+    world: World,
+    module: &str,
+    request: impl AsyncFn() -> Result<Option<T>>,
+) -> Result<T> {
     let inject = async |file: String| {
         let mut injection = injection(document, world);
         injection["files"] = json!([file]);
@@ -151,9 +169,18 @@ pub async fn ask_content<T: DeserializeOwned>(
 }
 
 pub async fn ask_page<T: DeserializeOwned>(document: &Document, request: &ToPage) -> Result<T> {
+    ask_page_in(document, World::Main, request).await
+}
+
+/// The page module also runs in the isolated world, to use the browser's own WebMCP.
+pub async fn ask_page_in<T: DeserializeOwned>(
+    document: &Document,
+    world: World,
+    request: &ToPage,
+) -> Result<T> {
     let request = serde_json::to_string(request).expect("requests have only string keys");
-    let answer = with_module(document, World::Main, async || {
-        match call(document, World::Main, "ask", Some(&request)).await? {
+    let answer = with_named_module(document, world, "page", async || {
+        match call(document, world, "ask", Some(&request)).await? {
             Value::Bool(false) => Ok(None),
             answer => Ok(Some(answer)),
         }

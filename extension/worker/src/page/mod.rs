@@ -2,11 +2,12 @@
 //! makes is addressed to one document, so a navigation can make it fail but cannot redirect it.
 //!
 //! Three things need no permit, as they serve the user and tell an agent nothing: [`dialog_frame`],
-//! [`survey`] and [`publish_stubs`].
+//! [`webmcp::survey`] and [`publish_stubs`]. A [`webmcp::Watched`] document has a grant in its place.
 
 mod code;
 pub mod debugger;
 mod inject;
+pub mod webmcp;
 
 use debugger::Debugger;
 pub use inject::load;
@@ -99,12 +100,6 @@ impl Page {
         self.bounded(limit, inject::ask_page(&self.document, request)).await
     }
 
-    /// Sends the page module a request that tidies up, without waiting for it.
-    pub fn tell_page(&self, request: ToPage) {
-        let page = self.clone();
-        crate::task::spawn(async move { drop(page.ask_page::<()>(&request, PROMPT).await) });
-    }
-
     /// The names that a window of this document has before any script has run.
     pub async fn pristine_globals(&self) -> Result<Vec<String>> {
         let names = inject::call(&self.document, inject::World::Isolated, "globals", None);
@@ -128,13 +123,6 @@ pub async fn dialog_frame(document: &Document, url: &str) -> Result<Port> {
     inject::ask_content::<()>(document, &ToContent::Ping).await?;
     let options = json!({ "documentId": document.id, "name": format!("{FRAME_PORT}{url}") });
     Port::open("tabs.connect", (document.tab, options)).map_err(browser::failure)
-}
-
-/// The names and descriptions of a document's tools, for the badge and the popup. It leaves
-/// nothing in the page.
-pub async fn survey(document: &Document) -> Vec<(String, String)> {
-    let tools = within(PROMPT, inject::call(document, inject::World::Main, "survey", None));
-    tools.await.and_then(Result::ok).unwrap_or_default()
 }
 
 /// Lists the origin's saved tools in a document where in-page agents are on. Calling one of them

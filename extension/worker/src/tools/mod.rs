@@ -26,7 +26,6 @@ use crate::{call::Call, output::Output};
 
 pub fn listen() {
     act::listen();
-    discover::listen();
     inspect::listen();
     logs::listen();
 }

@@ -1,0 +1,121 @@
+//! Reads a document's tools: once for a call, or whenever they change.
+
+use std::{cell::RefCell, pin::pin, rc::Rc};
+
+use futures::{future::maybe_done, poll};
+use saw_chrome as chrome;
+use saw_core::{Millis, Origin, Result, wire::page::Offers};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Group, watch::keep};
+use crate::{
+    browser::{Document, TabId},
+    page::{
+        Page,
+        webmcp::{Search, Watched, World},
+    },
+    task::{OnDrop, Signal, sleep, ticks, within},
+};
+
+/// The frames of one tab that are asked for tools.
+pub const MAX_FRAMES: usize = 32;
+/// A page that keeps changing its tools is read again at once this many times, which covers its
+/// loading, and then ever more rarely, down to once in [`LONGEST_PAUSE`].
+const PROMPT_READS: u32 = 8;
+const LONGEST_PAUSE: Millis = 1000;
+/// A change after this long is no longer part of a loop.
+const CALM: f64 = 250.0;
+/// How long after a change a result waits for the page's new tools, so that it can name them.
+const NEWS_TIME: f64 = 150.0;
+
+thread_local! {
+    /// The reads under way, each with the time at which it began.
+    static READING: RefCell<Vec<(TabId, f64)>> = RefCell::default();
+    static READ: Signal = Signal::default();
+}
+
+/// Asks a page for its tools whose names contain `containing`.
+pub async fn group_of(page: &Page, containing: &str, search: Search) -> Result<Rc<Group>> {
+    let (world, offers) = page.offers(containing, search).await?;
+    Ok(match containing {
+        "" => keep(page.document(), world, offers),
+        _ => Rc::new(Group::offered(page.document().clone(), world, offers, None)),
+    })
+}
+
+/// The http(s) documents that a tab shows, the top one first. None unless that is one of them.
+pub async fn frames(tab: TabId) -> Vec<Document> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Frame {
+        frame_id: i32,
+        document_id: String,
+        document_lifecycle: String,
+        url: String,
+    }
+    let frames = chrome::call("webNavigation.getAllFrames", [json!({ "tabId": tab })]).await;
+    let mut frames: Vec<Frame> = frames.ok().flatten().unwrap_or_default();
+    frames.sort_by_key(|frame| frame.frame_id);
+    let active = frames.into_iter().filter(|frame| frame.document_lifecycle == "active");
+    let documents = active.filter_map(|Frame { frame_id, document_id, url, .. }| {
+        let origin = Origin::of(&url).filter(|_| frame_id == 0 || url.starts_with("http"))?;
+        Some(Document { tab, frame: frame_id, id: document_id, origin, url })
+    });
+    Some(documents.collect::<Vec<_>>())
+        .filter(|all| all.first().is_some_and(Document::is_top))
+        .unwrap_or_default()
+}
+
+/// Marks a read of a tab as under way, until it is dropped.
+pub(super) fn reading(tab: TabId) -> OnDrop<impl FnOnce()> {
+    let read = (tab, ticks());
+    READING.with_borrow_mut(|reads| reads.push(read));
+    OnDrop::new(move || {
+        READING.with_borrow_mut(|reads| {
+            reads.iter().position(|it| *it == read).map(|at| reads.swap_remove(at))
+        });
+        READ.with(Signal::raise);
+    })
+}
+
+/// Waits a moment for a read of this tab that has just begun.
+pub(super) async fn settled(tab: TabId) {
+    let is_fresh = |(own, began): &(TabId, f64)| *own == tab && ticks() < began + NEWS_TIME;
+    let busy = || READING.with_borrow(|reads| reads.iter().any(is_fresh));
+    let done = async {
+        while busy() {
+            READ.with(Signal::next).await;
+        }
+    };
+    if busy() {
+        within(NEWS_TIME as Millis, done).await;
+    }
+}
+
+/// Ends when the document can no longer be asked. `first` is dropped once a read has begun.
+pub(super) async fn follow(watched: &Watched, first: impl Sized) {
+    let (document, mut first, mut in_a_row) = (watched.document(), Some(first), 0_u32);
+    loop {
+        let read = (in_a_row < PROMPT_READS).then(|| reading(document.tab));
+        first.take();
+        // Requests reach a document in order, so no change can fall between these two.
+        let mut change = pin!(maybe_done(watched.change()));
+        let _ = poll!(&mut change);
+        let began = ticks();
+        let (world, offers) = watched.offers().await.unwrap_or((World::Main, Offers::default()));
+        keep(document, world, offers);
+        drop(read);
+        let ended = ticks();
+        change.as_mut().await;
+        if change.take_output().is_none_or(|change| change.is_err()) {
+            return;
+        }
+        in_a_row = if ticks() - ended > CALM { 0 } else { in_a_row.saturating_add(1) };
+        if let Some(excess) = in_a_row.checked_sub(PROMPT_READS) {
+            // However slow its list is to read, a page gets no more than a fifth of the time.
+            let share = (4.0 * (ended - began)).min(10.0 * LONGEST_PAUSE as f64) as Millis;
+            sleep((10 << excess.min(10)).min(LONGEST_PAUSE).max(share)).await;
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Reaches a document's WebMCP tools, in the world that has them: the isolated one where the API is
+//! the browser's own, and else the page's.
+
+use saw_core::{
+    Millis, Origin, Result,
+    policy::Caller,
+    wire::page::{MAX_OFFERS, Offer, Offers, Outcome, ToPage},
+};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+pub use super::inject::World;
+use super::{PROMPT, Page, inject};
+use crate::{
+    browser::Document,
+    settings,
+    task::{OnDrop, now, spawn, within},
+};
+
+/// A tool may wait for the user, as a form does that they have to submit.
+const TOOL_TIME: Millis = 10 * 60 * 1000;
+
+/// How hard to look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Search {
+    /// Leaves nothing in a page that shows no sign of tools.
+    Quick,
+    /// Starts the polyfill, which then also finds forms in shadow roots.
+    Thorough,
+}
+
+/// What `webmcp` in `loader.js` answers.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Survey {
+    native: bool,
+    /// Name, description, and whether a form has that name.
+    tools: Vec<(String, String, bool)>,
+}
+
+async fn look(document: &Document, request: &str) -> Result<(World, Vec<(String, String, bool)>)> {
+    let survey: Survey = inject::call(document, World::Main, "webmcp", Some(request)).await?;
+    if !survey.native {
+        return Ok((World::Main, survey.tools));
+    }
+    let survey: Survey = inject::call(document, World::Isolated, "webmcp", Some("list")).await?;
+    Ok((World::Isolated, survey.tools))
+}
+
+/// The names and descriptions of a document's tools, and which are forms, for the badge and the
+/// popup. It injects no module.
+pub async fn survey(document: &Document) -> Vec<(String, String, bool)> {
+    let found = within(PROMPT, look(document, "survey")).await.and_then(Result::ok);
+    found.into_iter().flat_map(|(_, tools)| tools).take(MAX_OFFERS).collect()
+}
+
+async fn offers(document: &Document, containing: &str, search: Search) -> Result<(World, Offers)> {
+    let (world, tools) =
+        look(document, if search == Search::Quick { "probe" } else { "start" }).await?;
+    if tools.iter().all(|(name, ..)| saw_core::tools::is_meta_tool(name)) {
+        return Ok((world, Offers::default()));
+    }
+    Ok((world, inject::ask_page_in(document, world, &ToPage::ListTools(containing.into())).await?))
+}
+
+impl Page {
+    /// The document's tools whose names contain `containing`. The page can forge them.
+    pub async fn offers(&self, containing: &str, search: Search) -> Result<(World, Offers)> {
+        self.bounded(PROMPT, offers(&self.document, containing, search)).await
+    }
+
+    /// Runs a tool if the page still offers it so. Dropping the future aborts the tool's signal.
+    pub async fn run_tool(
+        &self,
+        world: World,
+        tool: Offer,
+        arguments: Map<String, Value>,
+    ) -> Result<Outcome> {
+        let (document, call) = (self.document.clone(), self.call().id.clone());
+        let request = ToPage::CallTool { call: call.clone(), tool, arguments };
+        let abort = OnDrop::new(|| {
+            spawn(async move {
+                within(
+                    PROMPT,
+                    inject::ask_page_in::<()>(&document, world, &ToPage::AbortTool { call }),
+                )
+                .await;
+            });
+        });
+        let outcome =
+            self.bounded(TOOL_TIME, inject::ask_page_in(&self.document, world, &request)).await?;
+        abort.dismiss();
+        Ok(outcome)
+    }
+}
+
+pub fn some_client_may_read(origin: &Origin) -> bool {
+    settings::policy(|policy| {
+        let grants = policy.settings.grants.iter().filter(|it| it.origin.as_ref() == Some(origin));
+        let holders =
+            grants.map(|grant| &grant.caller).filter(|it| matches!(it, Caller::Client(_)));
+        // `--allow` is for any client.
+        let anyone = Caller::Client(String::new());
+        holders.chain([&anyone]).any(|client| policy.may_read(client, origin, now()))
+    })
+}
+
+/// A document of an origin that the user lets some client read. That grant stands in for a permit:
+/// the list of tools is the same for every client, and is kept with no call under way.
+pub struct Watched(Document);
+
+impl Watched {
+    pub fn new(document: Document) -> Option<Self> {
+        some_client_may_read(&document.origin).then_some(Self(document))
+    }
+
+    pub fn document(&self) -> &Document {
+        &self.0
+    }
+
+    pub async fn offers(&self) -> Result<(World, Offers)> {
+        offers(&self.0, "", Search::Quick).await
+    }
+
+    /// Ends when the tools may have changed since it was first polled.
+    pub async fn change(&self) -> Result<()> {
+        inject::call::<Survey>(&self.0, World::Main, "webmcp", Some("watch")).await.map(drop)
+    }
+}
+
+impl Drop for Watched {
+    fn drop(&mut self) {
+        let document = self.0.clone();
+        spawn(async move {
+            within(PROMPT, inject::call::<Survey>(&document, World::Main, "webmcp", Some("stop")))
+                .await;
+        });
+    }
+}
