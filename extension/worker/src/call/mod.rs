@@ -25,7 +25,7 @@ use serde_json::{Map, Value};
 use crate::{
     audit,
     browser::{Document, TabId},
-    link,
+    catalog, link,
     output::Output,
     panel, settings,
     task::{OnDrop, Signal, now, spawn, ticks, unless},
@@ -197,7 +197,7 @@ async fn run(
     };
     let output = result.unwrap_or_else(|failure| Output::default().fail(call, failure));
     let failure = output.failure().cloned();
-    let reply = output.into_reply(call);
+    let reply = catalog::with_news(call, output).await.into_reply(call);
 
     let requests = call.requests.borrow();
     if requests.iter().any(|(_, allowed)| *allowed) {
