@@ -4,14 +4,19 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Tool;
+use crate::steps::Load;
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Navigate {
     pub tab: Option<String>,
+    pub url: String,
+    pub wait: Option<Load>,
 }
 
 impl Tool for Navigate {
     const NAME: &'static str = "navigate";
-    const DESCRIPTION: &'static str = "Not in this release.";
-    const READ_ONLY: bool = true;
+    const DESCRIPTION: &'static str =
+        "Go to a url, or \"back\", \"forward\" or \"reload\". Returns the page's outline.";
+    const READ_ONLY: bool = false;
 }
