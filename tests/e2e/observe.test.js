@@ -80,6 +80,14 @@ test('reads open and closed shadow roots, slots and same-origin frames, also und
   }
 });
 
+test("a form's fields may be named like the DOM's own members", async () => {
+  const names = ['localName', 'nodeType', 'firstChild', 'nextSibling', 'nextElementSibling', 'parentNode', 'parentElement', 'contains', 'matches'];
+  await show(`<form>${names.map(name => `<input name=${name}>`).join('')}</form><button>After</button>`);
+  assert.equal(items(await observe()).length, names.length + 1);
+  assert.equal(await outline({ target: { role: 'button' } }), '[button "After"]');
+  assert.match(await fails({ target: { role: 'textbox' } }), /9 elements match/);
+});
+
 test('never collects a credential', async () => {
   await show(`<input id=a type=password value=first-secret><input autocomplete=one-time-code value=second-secret>
     <label>API key <input value=third-secret></label><input name=cvv value=fourth-secret>

@@ -71,6 +71,12 @@ test('pictures a background tab as it is now, and leaves it in the background', 
   await page.until(() => document.hidden);
 });
 
+test('pictures a tab that has never been shown', async () => {
+  const tab = /tab (\w+)$/.exec(await client.ok('tabs', { action: 'open', url: `${site.origin}/?unseen` }))[1];
+  assert.deepEqual((await shoot({ tab }, [50, 50])).colours, [GREEN]);
+  assert.equal(await front.eval(() => document.visibilityState), 'visible');
+});
+
 test('pictures the whole page, or an element wherever it is', async () => {
   await page.eval(() => scrollTo(0, 300));
   const whole = await shoot({ full_page: true }, [250, 2550]);

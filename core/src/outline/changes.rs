@@ -9,8 +9,13 @@ use crate::text::{clip, count};
 const REMOVED_LINES: usize = 3;
 const REMOVED_BYTES: usize = 60;
 
-/// The lines that a document was last read as, and whether each was shown.
-pub struct Baseline<Source>(pub Vec<(Line<Source>, bool)>);
+/// How a document was last read.
+pub struct Baseline<Source> {
+    /// Each with whether it was shown.
+    pub lines: Vec<(Line<Source>, bool)>,
+    /// By [`Zone`], whether the reading stopped short of its end.
+    pub cut: [bool; 3],
+}
 
 pub struct Comparison {
     /// Lines marked `+` are new or newly in view, `~` changed and `-` gone. Unmarked lines are the
@@ -40,23 +45,32 @@ impl<Source> Baseline<Source> {
         is_gone: impl Fn(&Line<Source>) -> bool,
     ) -> Comparison {
         let mut old = BTreeMap::<&str, VecDeque<usize>>::new();
-        for (index, (line, _)) in self.0.iter().enumerate() {
+        for (index, (line, _)) in self.lines.iter().enumerate() {
             old.entry(&line.text).or_default().push_back(index);
         }
-        let mut kept = vec![false; self.0.len()];
+        let mut kept = vec![false; self.lines.len()];
         let (mut shown, mut fresh) = (vec![false; lines.len()], Vec::new());
         for (index, line) in lines.iter().enumerate() {
             let before = old.get_mut(line.text.as_str()).and_then(VecDeque::pop_front);
-            before.inspect(|&at| (kept[at], shown[index]) = (true, self.0[at].1));
+            before.inspect(|&at| (kept[at], shown[index]) = (true, self.lines[at].1));
             let came_into_view = |at: usize| {
-                !self.0[at].1 && self.0[at].0.zone != Zone::View && line.zone == Zone::View
+                !self.lines[at].1 && self.lines[at].0.zone != Zone::View && line.zone == Zone::View
             };
             if before.is_none_or(came_into_view) {
                 fresh.push(index);
             }
         }
 
-        let lost = || self.0.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(old, _)| old);
+        // Past the last line that is known again, lines are new only to the reading, whose edge moved.
+        let [above, _, below] = self.cut;
+        for (zone, was_cut) in [(Zone::Above, above || below), (Zone::Below, below)] {
+            let is_known = |at: &usize| lines[*at].zone == zone && fresh.binary_search(at).is_err();
+            if let Some(edge) = (0..lines.len()).rev().find(is_known).filter(|_| was_cut) {
+                fresh.retain(|&at| at < edge || lines[at].zone != zone);
+            }
+        }
+
+        let lost = || self.lines.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(old, _)| old);
         let lost_keys: BTreeSet<_> = lost().filter_map(|(line, _)| key(&line.text)).collect();
         let fresh_keys: BTreeSet<_> = fresh.iter().filter_map(|&at| key(&lines[at].text)).collect();
         let stays = |line: &Line<Source>| key(&line.text).is_some_and(|k| fresh_keys.contains(k));

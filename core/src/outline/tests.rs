@@ -20,7 +20,10 @@ fn lines(sketch: &[&str]) -> Vec<Line<()>> {
 }
 
 fn changes(before: &[&str], after: &[&str]) -> String {
-    let baseline = Baseline(lines(before).into_iter().map(|line| (line, true)).collect());
+    let baseline = Baseline {
+        lines: lines(before).into_iter().map(|line| (line, true)).collect(),
+        cut: [false; 3],
+    };
     baseline.compare(&lines(after), 1000, |_| true).text
 }
 
@@ -33,6 +36,18 @@ fn changes_are_marked_under_their_regions() {
         changes(&before, &after),
         "  [a1 main]\n~  [a2 checkbox checked]\n+  [a3 button]\n- Saving"
     );
+}
+
+#[test]
+fn the_edge_of_a_partial_reading_is_no_change() {
+    let below = |sketch| lines(sketch).into_iter().map(|line| Line { zone: Zone::Below, ..line });
+    let after: Vec<_> = below(&["new", "two", "three"]).collect();
+    let compare = |cut| {
+        let baseline = Baseline { lines: below(&["two"]).map(|line| (line, true)).collect(), cut };
+        baseline.compare(&after, 1000, |_| true).text
+    };
+    assert_eq!(compare([false, false, true]), "+ new");
+    assert_eq!(compare([false; 3]), "+ new\n+ three");
 }
 
 #[test]

@@ -5,6 +5,8 @@ use js_sys::{Array, JsString};
 use wasm_bindgen::prelude::*;
 use web_sys::{Document, Element, NodeList, ShadowRoot, Window};
 
+use super::links::Links;
+
 #[wasm_bindgen]
 extern "C" {
     /// Members that several kinds of element share, or that web-sys lacks.
@@ -100,7 +102,7 @@ pub struct El {
 impl El {
     pub fn new(element: Element) -> Self {
         let members: Members = element.unchecked_into();
-        Self { tag: members.local_name(), attributes: members.attribute_names().joined(), members }
+        Self { tag: members.tag(), attributes: members.attribute_names().joined(), members }
     }
 
     pub fn of(element: &Element) -> Self {
@@ -125,7 +127,7 @@ impl El {
     }
 
     pub fn is_inside(&self, selector: &str) -> bool {
-        self.parent_element().is_some_and(|parent| matches!(parent.closest(selector), Ok(Some(_))))
+        self.outer().is_some_and(|parent| matches!(parent.closest(selector), Ok(Some(_))))
     }
 
     pub fn find(&self, selector: &str) -> Option<Element> {

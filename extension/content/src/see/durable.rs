@@ -8,6 +8,7 @@ use saw_core::outline::{
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 
+use super::links::Links;
 use super::{dom::El, name, resolve, search, tree};
 
 #[wasm_bindgen]
@@ -43,7 +44,7 @@ pub fn durable(element: &Element) -> Target {
             return target;
         }
     }
-    let by_tag = css(escape(&element.local_name()));
+    let by_tag = css(escape(&element.tag()));
     let placed = own.into_iter().chain([by_tag.clone()]).find_map(|target| {
         let index = resolve::all(&target).ok()?.iter().position(|found| found == element)?;
         Some(Target { nth: Some(index as i32), ..target })
@@ -58,10 +59,10 @@ fn css(selector: String) -> Target {
 /// For a hidden element among visible ones of its kind.
 fn path(element: &Element) -> String {
     let step = |element: Element| {
-        let index = std::iter::successors(Some(element), Element::previous_element_sibling).count();
+        let index = std::iter::successors(Some(element), Links::previous_element).count();
         format!(":nth-child({index})")
     };
-    let steps = std::iter::successors(Some(element.clone()), |element| element.parent_element());
+    let steps = std::iter::successors(Some(element.clone()), |element| element.outer());
     let mut steps: Vec<_> = steps.map(step).collect();
     steps.reverse();
     steps.join(">")
@@ -79,7 +80,7 @@ fn descriptions(element: &Element) -> Vec<Target> {
         Some(Target { testid: Some(el.attribute(name)?), attribute, ..Target::default() })
     }));
     if matches!(role, "row" | "listitem") {
-        let parts = std::iter::successors(el.first_element_child(), Element::next_element_sibling);
+        let parts = std::iter::successors(el.first_element_child(), Links::next_element);
         let texts = parts.filter_map(|part| short(search::text(&part))).take(2);
         all.extend(texts.map(|text| of_role(None, Some(text))));
     } else if role != GENERIC {

@@ -10,6 +10,7 @@ use saw_core::{
 use wasm_bindgen::JsCast;
 use web_sys::{Element, ScrollBehavior, ScrollIntoViewOptions, ScrollLogicalPosition, Url, Window};
 
+use super::links::Links;
 use super::{
     credential,
     dom::{self, Animation, El, Members},
@@ -140,9 +141,8 @@ pub fn layout(target: Option<&Target>) -> Result<Layout> {
 
 fn is_scrolled_away(element: &Element) -> bool {
     let own = area(element);
-    let clips = |outer: &Element| {
-        tree::is_frame(&outer.local_name()) || dom::style(outer).overflow() != "visible"
-    };
+    let clips =
+        |outer: &Element| tree::is_frame(&outer.tag()) || dom::style(outer).overflow() != "visible";
     let mut panels = tree::ancestry(element).skip(1).filter(clips).map(|outer| area(&outer));
     panels.any(|panel| own.y < panel.y || own.y + own.height > panel.y + panel.height)
 }

@@ -19,6 +19,7 @@ mod dom;
 mod durable;
 mod item;
 mod layout;
+mod links;
 mod markdown;
 mod name;
 mod outline;

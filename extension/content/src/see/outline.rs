@@ -5,6 +5,7 @@ use saw_core::outline::{
     words::{self, LONGEST_NAME},
 };
 
+use super::links::Links;
 use super::{
     dom::El,
     item::Item,
@@ -139,7 +140,7 @@ fn other(walk: &mut Walk, visit: &Visit, context: Context) {
             walk.out.end_line();
         }
         _ if role::is_cell(role) => {
-            if el.previous_element_sibling().is_some() {
+            if el.previous_element().is_some() {
                 walk.out.lead("| ");
             }
             plain(walk, visit, context);

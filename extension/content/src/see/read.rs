@@ -85,7 +85,7 @@ pub fn changes(max_tokens: usize) -> Outline {
         let baseline = match (sight.kind, memory.modal.take()) {
             (Of::Modal, modal) => modal,
             (_, modal) => memory.page.take().map(|mut page| {
-                page.0.extend(modal.into_iter().flat_map(|modal| modal.0));
+                page.lines.extend(modal.into_iter().flat_map(|modal| modal.lines));
                 page
             }),
         };
@@ -95,9 +95,8 @@ pub fn changes(max_tokens: usize) -> Outline {
         let Some(compared) = compared.filter(|compared| !compared.is_new_page) else {
             return memory.first(sight, max_tokens);
         };
-        let left_out = (compared.cut > 0).then(|| {
-            format!("Left out: {}; observe shows them.", count(compared.cut, "changed line"))
-        });
+        let left_out = (compared.cut > 0)
+            .then(|| format!("Left out: {}; observe shows them.", count(compared.cut, "new line")));
         let frames = sight.walked.frames.clone();
         let heading = Some(heading()).filter(|now| *now != memory.heading).unwrap_or_default();
         memory.remember(sight, compared.shown);
@@ -191,7 +190,8 @@ impl Memory {
     }
 
     fn remember(&mut self, sight: Sight, shown: Vec<bool>) {
-        let baseline = Some(Baseline(sight.walked.lines.into_iter().zip(shown).collect()));
+        let Walked { lines, cut, .. } = sight.walked;
+        let baseline = Some(Baseline { lines: lines.into_iter().zip(shown).collect(), cut });
         self.heading = heading();
         match (sight.mode, sight.kind) {
             (Mode::Outline, Of::Page) => (self.page, self.modal) = (baseline, None),

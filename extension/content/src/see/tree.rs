@@ -4,6 +4,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Document, Element, HtmlSlotElement, Node, ShadowRoot};
 
 use super::dom::{self, Members};
+use super::links::Links;
 
 /// Chrome's HTML parser nests no deeper. What a script nests deeper is not read.
 pub const DEEPEST: usize = 512;
@@ -62,13 +63,13 @@ pub fn children(
     with_text: bool,
     visit: &mut dyn FnMut(Child) -> bool,
 ) {
-    let mut give = |node: Node| match node.node_type() {
+    let mut give = |node: Node| match node.node_kind() {
         Node::ELEMENT_NODE => visit(Child::Element(node.unchecked_into())),
         Node::TEXT_NODE if with_text => visit(Child::Text(node.node_value().unwrap_or_default())),
         _ => true,
     };
     let only = match tag {
-        "slot" if element.get_root_node().node_type() == Node::DOCUMENT_FRAGMENT_NODE => {
+        "slot" if element.get_root_node().node_kind() == Node::DOCUMENT_FRAGMENT_NODE => {
             let assigned = element.unchecked_ref::<HtmlSlotElement>().assigned_nodes();
             if assigned.length() > 0 {
                 assigned.iter().all(|node| give(node.unchecked_into()));
@@ -90,9 +91,9 @@ pub fn children(
     }
     let shadow = shadow_root(element, tag);
     if with_text {
-        let mut next = shadow.map_or_else(|| element.first_child(), |root| root.first_child());
+        let mut next = shadow.map_or_else(|| element.first_node(), |root| root.first_node());
         while let Some(node) = next {
-            next = node.next_sibling();
+            next = node.next_node();
             if !give(node) {
                 return;
             }
@@ -101,7 +102,7 @@ pub fn children(
         let mut next =
             shadow.map_or_else(|| element.first_element_child(), |root| root.first_element_child());
         while let Some(child) = next {
-            next = child.next_element_sibling();
+            next = child.next_element();
             if !visit(Child::Element(child)) {
                 return;
             }
@@ -114,7 +115,7 @@ pub fn descendants(top: &Element, visit: &mut dyn FnMut(&Element, &str)) {
     fn below(parent: &Element, tag: &str, depth: usize, visit: &mut dyn FnMut(&Element, &str)) {
         children(parent, tag, false, &mut |child| {
             if let Child::Element(element) = child {
-                let tag = element.local_name();
+                let tag = element.tag();
                 visit(&element, &tag);
                 if depth < DEEPEST {
                     below(&element, &tag, depth + 1, visit);
@@ -123,7 +124,7 @@ pub fn descendants(top: &Element, visit: &mut dyn FnMut(&Element, &str)) {
             true
         });
     }
-    below(top, &top.local_name(), 0, visit);
+    below(top, &top.tag(), 0, visit);
 }
 
 /// The element of the same-origin frame that holds `element`, short of this script's own frame.
@@ -134,9 +135,9 @@ pub fn frame_of(element: &Element) -> Option<Element> {
 
 /// The slot, parent, shadow host or frame that holds an element.
 pub fn parent(element: &Element) -> Option<Element> {
-    element.assigned_slot().map(Into::into).or_else(|| element.parent_element()).or_else(|| {
-        let root = element.parent_node()?;
-        match root.node_type() {
+    element.assigned_slot().map(Into::into).or_else(|| element.outer()).or_else(|| {
+        let root = element.holder()?;
+        match root.node_kind() {
             Node::DOCUMENT_FRAGMENT_NODE => root.unchecked_ref::<ShadowRoot>().host().into(),
             _ => frame_of(element),
         }
@@ -151,12 +152,12 @@ pub fn ancestry(element: &Element) -> impl Iterator<Item = Element> + use<> {
 
 /// Whether `inner` is `outer`, or inside it.
 pub fn contains(outer: &Element, inner: &Element) -> bool {
-    outer.contains(Some(inner)) || ancestry(inner).any(|element| element == *outer)
+    ancestry(inner).any(|element| element == *outer)
 }
 
 /// The element with the focus, inside any shadow root or same-origin frame.
 pub fn focused() -> Option<Element> {
-    let inner = |element: &Element| match element.local_name() {
+    let inner = |element: &Element| match element.tag() {
         tag if is_frame(&tag) => frame_document(element)?.active_element(),
         tag => shadow_root(element, &tag)?.active_element(),
     };
@@ -170,7 +171,7 @@ pub fn is_visible(element: &Element) -> bool {
         return style.visibility() == "visible" && frame_of(element).is_none_or(|f| is_visible(&f));
     }
     // These have no box of their own.
-    let borrows_box = match element.local_name().as_str() {
+    let borrows_box = match element.tag().as_str() {
         "option" | "optgroup" => style.display() != "none",
         _ => style.display() == "contents",
     };

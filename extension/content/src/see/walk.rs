@@ -3,6 +3,7 @@
 use saw_core::outline::{Frame, Line, Mode, Writer, Zone, role};
 use web_sys::Element;
 
+use super::links::Links;
 use super::{
     dom::{self, El, Style},
     item::Item,
@@ -110,14 +111,11 @@ impl Walk {
                 Child::Text(text) if context.is_preformatted => markdown::code(self, &text, el),
                 Child::Text(text) => self.out.text(&text, el),
                 Child::Element(child)
-                    if self.passed >= LONGEST_RUN
-                        && child.parent_element().as_ref() == Some(el) =>
+                    if self.passed >= LONGEST_RUN && child.outer().as_ref() == Some(el) =>
                 {
-                    let last = std::iter::successors(
-                        el.last_element_child(),
-                        Element::previous_element_sibling,
-                    );
-                    let stop = child.previous_element_sibling();
+                    let last =
+                        std::iter::successors(el.last_element_child(), Links::previous_element);
+                    let stop = child.previous_element();
                     tail.extend(last.take(TAIL).take_while(|last| Some(last) != stop.as_ref()));
                     return false;
                 }
@@ -243,7 +241,7 @@ impl Walk {
 /// DOM is not the order on the screen. Gives such rows from the top down.
 fn placed_rows(el: &El) -> Option<Vec<Element>> {
     let count = (el.tag == "div").then(|| el.child_element_count()).filter(|count| *count > 1)?;
-    let rows = || std::iter::successors(el.first_element_child(), Element::next_element_sibling);
+    let rows = || std::iter::successors(el.first_element_child(), Links::next_element);
     let is_placed =
         |row: Element| row.has_attributes() && dom::style(&row).position() == "absolute";
     if !rows().all(is_placed)
