@@ -42,6 +42,8 @@ pub enum Request {
     Frames { target: Option<Target> },
     /// Draws these elements blank, in place of those before. Answered with `()`.
     Veil { references: Vec<String> },
+    /// Answered with `()`, once the document has drawn itself.
+    Drawn,
     /// Answered with a list of [`logs::Exchange`]: what the document has loaded.
     Resources,
 }

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 
-use js_sys::JSON;
+use js_sys::{JSON, Promise};
 use saw_core::{
     Result,
     outline::{Area, Frame, Layout, Place, Ref, Target},
 };
 use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{Element, ScrollBehavior, ScrollIntoViewOptions, ScrollLogicalPosition, Url, Window};
 
 use super::links::Links;
@@ -159,4 +160,12 @@ pub fn veil(references: &[String]) {
     let veils =
         elements.map(|element| element.unchecked_ref::<Members>().animate(&blank, LONGEST_VEIL));
     VEILS.replace(veils.collect()).iter().for_each(Animation::cancel);
+}
+
+/// A callback runs before its frame is drawn, and that frame is on the screen one later.
+pub async fn drawn() {
+    for _ in 0..3 {
+        let mut next = |resolve, _| drop(dom::window().request_animation_frame(&resolve));
+        let _ = JsFuture::from(Promise::new(&mut next)).await;
+    }
 }

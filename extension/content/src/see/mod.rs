@@ -65,6 +65,10 @@ pub async fn handle(request: Request) -> crate::Answer {
             layout::veil(&references);
             answer(Ok(()))
         }
+        Request::Drawn => {
+            layout::drawn().await;
+            answer(Ok(()))
+        }
         Request::Resources => answer(Ok(resources::loaded())),
     }
 }

@@ -28,7 +28,11 @@ struct Mask {
     area: Area,
 }
 
-pub struct Masks(Vec<Mask>);
+pub struct Masks {
+    all: Vec<Mask>,
+    /// The frames of other origins that are in view and not masked.
+    pub shown: Vec<Page>,
+}
 
 impl Masks {
     /// The layout of `top`, and what to mask in it and in its readable frames.
@@ -37,6 +41,7 @@ impl Masks {
         let whole: Layout = ask(top, request.clone()).await?;
         let readable =
             if whole.frames.is_empty() { None } else { Some(Readable::below(top).await) };
+        let mut shown = Vec::new();
         let (mut masks, mut waiting) = (Vec::new(), vec![(top, whole.clone(), 0.0, 0.0)]);
         while let Some((page, Layout { frames, mut secrets, .. }, x, y)) = waiting.pop() {
             for frame in frames {
@@ -44,7 +49,9 @@ impl Masks {
                 if let Some(inner) = inner
                     && let Ok(layout) = ask(inner, request.clone()).await
                 {
-                    waiting.push((inner, layout, x + frame.area.x, y + frame.area.y));
+                    let area = Area { x: x + frame.area.x, y: y + frame.area.y, ..frame.area };
+                    shown.extend(super::overlap(area, whole.viewport).map(|_| inner.clone()));
+                    waiting.push((inner, layout, area.x, area.y));
                 } else {
                     secrets.push((frame.reference, frame.area));
                 }
@@ -55,25 +62,25 @@ impl Masks {
                 area: Area { x: area.x + x, y: area.y + y, ..area },
             }));
         }
-        Ok((whole, Self(masks)))
+        Ok((whole, Self { all: masks, shown }))
     }
 
     pub fn add(&mut self, later: Self) {
-        for mask in later.0 {
-            if self.0.iter().all(|known| known.area != mask.area) {
-                self.0.push(mask);
+        for mask in later.all {
+            if self.all.iter().all(|known| known.area != mask.area) {
+                self.all.push(mask);
             }
         }
     }
 
     pub fn areas(&self) -> impl Iterator<Item = Area> {
-        self.0.iter().map(|mask| mask.area)
+        self.all.iter().map(|mask| mask.area)
     }
 
     /// Blanks the elements until the result is dropped.
     pub async fn veil(&self) -> Result<Vec<OnDrop<impl FnOnce() + use<>>>> {
         let mut veils = Vec::new();
-        for masks in self.0.chunk_by(|a, b| a.page.document().id == b.page.document().id) {
+        for masks in self.all.chunk_by(|a, b| a.page.document().id == b.page.document().id) {
             let page = masks[0].page.clone();
             let references = masks.iter().map(|mask| mask.reference.clone()).collect();
             ask::<()>(&page, Request::Veil { references }).await?;

@@ -4,7 +4,7 @@ mod mask;
 
 use std::cell::RefCell;
 
-use futures::lock::Mutex;
+use futures::{future::join_all, lock::Mutex};
 use mask::Masks;
 use saw_chrome as chrome;
 use saw_core::{
@@ -24,7 +24,7 @@ use crate::{
     gate::{self, Need},
     output::Output,
     page::{Page, debugger::Debugger},
-    task::{OnDrop, spawn},
+    task::{OnDrop, spawn, within},
 };
 
 /// Anthropic's API refuses an image with a longer side, or with more base64.
@@ -35,6 +35,8 @@ const LONGEST_SIDE_IN_FILE: f64 = 16_384.0;
 const JPEG_QUALITY: u8 = 80;
 /// A page of the largest size takes a few seconds without a GPU.
 const PATIENCE: Millis = 15_000;
+/// Chrome never draws a frame that is hidden or clipped away.
+const FRAME_PATIENCE: Millis = 2000;
 
 thread_local! {
     /// Two captures at once would lift each other's veils.
@@ -105,8 +107,9 @@ async fn take(
     };
     let area = Area { width: whole.width.min(longest), height: whole.height.min(longest), ..whole };
     let veils = masks.veil().await?;
-    let mut base64 =
-        page.bounded(PATIENCE, capture(page, &debugger, &layout, area, format)).await?;
+    let mut base64 = page
+        .bounded(PATIENCE, capture(page, &masks.shown, &debugger, &layout, area, format))
+        .await?;
     // A frame may have come, moved or navigated in the meantime.
     masks.add(Masks::of(page).await?.1);
     drop(veils);
@@ -138,6 +141,7 @@ fn overlap(a: Area, b: Area) -> Option<Area> {
 /// Gives one pixel for each CSS pixel, whatever the screen and the zoom.
 async fn capture(
     page: &Page,
+    frames: &[Page],
     debugger: &Debugger,
     layout: &Layout,
     area: Area,
@@ -167,7 +171,21 @@ async fn capture(
     });
     let cast = debugger
         .send::<IgnoredAny>("Page.startScreencast", json!({ "maxWidth": 8, "maxHeight": 8 }));
-    let (_, captured) =
-        futures::join!(cast, debugger.send::<Captured>("Page.captureScreenshot", options));
+    let capture = async {
+        // A frame in another process is blank until it has drawn, and draws only if it takes itself
+        // to be visible. That stays on until the debugger leaves, as input may rely on it.
+        if !frames.is_empty() {
+            debugger
+                .send::<IgnoredAny>(
+                    "Emulation.setFocusEmulationEnabled",
+                    json!({ "enabled": true }),
+                )
+                .await?;
+        }
+        let drawn = frames.iter().map(|frame| ask::<()>(frame, Request::Drawn));
+        within(FRAME_PATIENCE, join_all(drawn)).await;
+        debugger.send::<Captured>("Page.captureScreenshot", options).await
+    };
+    let (_, captured) = futures::join!(cast, capture);
     captured.map(|captured| captured.data).map_err(browser::failure)
 }
