@@ -3,21 +3,21 @@ import { press } from './keys.js';
 import { Page } from './page.js';
 
 /**
- * Opens the popup in a window of its own, and gives the focus back to the user's window.
+ * Opens the popup in a window of its own, which does not take the place of the user's tab.
  * "This site" is that of `page`, or else of the web page that the user was on last.
  */
 export async function openPopup(browser, page = undefined) {
   let url = await browser.extensionUrl('popup.html');
   const worker = await browser.worker();
-  const users = await worker.eval(async () => (await chrome.windows.getLastFocused()).id);
   if (page) {
     const find = async id => (await chrome.debugger.getTargets()).find(target => target.id === id).tabId;
     url += `?tab=${await worker.eval(find, page.targetId)}`;
   }
-  const { targetId } = await browser.cdp.send('Target.createTarget', { url, newWindow: true });
+  const open = async address => (await chrome.windows.create({ url: address, type: 'popup', focused: false })).tabs[0].id;
+  const tab = await worker.eval(open, url);
+  const targetId = await worker.until(async id => (await chrome.debugger.getTargets()).find(t => t.tabId === id).id, tab);
   const popup = new Popup(await Page.attach(browser.cdp, targetId));
   await popup.page.until(() => Boolean(document.querySelector('#enabled')));
-  await worker.eval(id => chrome.windows.update(id, { focused: true }), users);
   return popup;
 }
 
