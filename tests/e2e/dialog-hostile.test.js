@@ -57,14 +57,20 @@ test("a page's styles cannot fade or shift it", async t => {
   const { asked, result } = await ask(undefined, 'frame');
   await asked.armed();
   const [x, y] = await asked.centre('h1');
-  const clip = { x: x - 100, y: y - 10, width: 200, height: 20, scale: 1 };
-  const picture = async () => (await page.send('Page.captureScreenshot', { clip })).data;
+  // Cropped afterwards, since a clipped screenshot resizes the tab.
+  const crop = async (png, left, top) => {
+    const image = await createImageBitmap(new Blob([Uint8Array.fromBase64(png)]));
+    const canvas = new OffscreenCanvas(200, 20).getContext('2d');
+    canvas.drawImage(image, -left, -top);
+    return canvas.getImageData(0, 0, 200, 20).data.join();
+  };
+  const picture = async () => page.eval(crop, (await page.send('Page.captureScreenshot')).data, x - 100, y - 10);
   const before = await picture();
   await page.eval(() => {
     const css = '* { opacity: 0.05 !important; translate: 90px 90px !important; filter: blur(4px) !important }';
     document.head.append(Object.assign(document.createElement('style'), { textContent: css }));
   });
-  assert.equal(await picture(), before);
+  assert.ok((await picture()) === before, 'the sentence is drawn as before');
   await asked.deny();
   await result;
 });
@@ -117,13 +123,13 @@ test('a page that embeds dialog.html gets no question', async t => {
   assert.equal(await ran(), 0);
 });
 
-for (const [what, headers] of Object.entries({
-  COEP: { 'cross-origin-embedder-policy': 'require-corp' },
-  'a CSP sandbox': { 'content-security-policy': 'sandbox allow-scripts' },
-})) {
-  test(`a page with ${what} gets the window`, async t => {
+for (const [what, headers, place] of [
+  ['COEP', { 'cross-origin-embedder-policy': 'require-corp' }, 'frame'],
+  ['a CSP sandbox', { 'content-security-policy': 'sandbox allow-scripts' }, 'window'],
+]) {
+  test(`a page with ${what} gets a ${place}`, async t => {
     const { ask, ran } = await scene(t, browser, (await serve({ '/': PLAIN_PAGE }, { headers })).origin);
-    const { asked, result } = await ask(undefined, 'window');
+    const { asked, result } = await ask(undefined, place);
     await asked.allow();
     assert.ok(!(await result).isError, (await result).text);
     assert.equal(await ran(), 1);

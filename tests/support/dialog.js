@@ -96,9 +96,9 @@ class Dialog {
     // Chrome routes a click to a new frame only once that has been drawn, so Deny waits too.
     await this.armed();
     answered.add(this.page.targetId);
-    await this.click(button).catch(error => {
-      if (this.place === 'frame' || !/closed|not found/.test(error.message)) throw error;
-    });
+    const point = await this.centre(button);
+    // A document that goes away on a click may never acknowledge it.
+    this.top.clickAt(...point).catch(() => {});
     await this.gone();
   }
 

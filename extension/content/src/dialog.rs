@@ -83,7 +83,7 @@ impl Frame {
         Some(frame)
     }
 
-    /// A frame that the page's COEP blocks fires `load` like any other, so it is asked to answer
+    /// A frame that Chrome has blocked fires `load` like any other, so it is asked to answer
     /// over a channel, of which the page sees nothing.
     async fn fails_to_load(&self) -> Option<()> {
         next(&self.iframe, "load").await;
