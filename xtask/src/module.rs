@@ -81,16 +81,27 @@ impl Module {
             fs::copy(input, &wasm)?;
         }
         if self.outputs.iter().any(|(engine, _)| matches!(engine, Engine::Translation)) {
-            lower(&wasm, mode)?;
+            lower(&wasm, self.optimisation(mode))?;
         }
         for (engine, _) in self.outputs {
             let instantiate = match engine {
                 Engine::Wasm => embed(&wasm)?,
-                Engine::Translation => translate(&wasm, dir, mode)?,
+                Engine::Translation => translate(&wasm, dir, self.optimisation(mode))?,
             };
             fs::write(format!("{dir}/{engine:?}.js"), self.starter(&instantiate))?;
         }
         Ok(())
+    }
+
+    /// Binaryen's options.
+    fn optimisation(&self, mode: Mode) -> &'static [&'static str] {
+        match mode {
+            Mode::Quick => &["-O0"],
+            Mode::Release if self.glue.contains(&Glue::Bindgen) => &["-Os"],
+            // V8 compiles a function when it is first called, so a module that must start quickly
+            // keeps its cold code apart.
+            Mode::Release => &["-Os", "--one-caller-inline-max-function-size", "0"],
+        }
     }
 
     /// The script that joins the module to its glue and starts it.
@@ -131,13 +142,11 @@ fn meta_tools() -> Value {
 }
 
 /// The precompiled standard library uses instructions that wasm2js lacks.
-fn lower(wasm: &str, mode: Mode) -> Result<()> {
+fn lower(wasm: &str, optimisation: &[&str]) -> Result<()> {
     let mut arguments = vec![wasm, "-o", wasm];
     arguments.extend(["--enable-bulk-memory", "--enable-nontrapping-float-to-int"]);
     arguments.extend(["--llvm-nontrapping-fptoint-lowering", "--signext-lowering"]);
-    if mode == Mode::Release {
-        arguments.push("-Os");
-    }
+    arguments.extend(optimisation);
     npm_tool("binaryen/bin/wasm-opt", &arguments)
 }
 
@@ -149,11 +158,10 @@ fn embed(wasm: &str) -> Result<String> {
     ))
 }
 
-fn translate(wasm: &str, dir: &str, mode: Mode) -> Result<String> {
+fn translate(wasm: &str, dir: &str, optimisation: &[&str]) -> Result<String> {
     let output = format!("{dir}/wasm2js.js");
-    let level = if mode == Mode::Release { "-Os" } else { "-O0" };
-    let arguments = [wasm, "--emscripten", "--enable-bulk-memory", level, "-o", &output];
-    npm_tool("binaryen/bin/wasm2js", &arguments)?;
+    let arguments = [wasm, "--emscripten", "--enable-bulk-memory", "-o", &output];
+    npm_tool("binaryen/bin/wasm2js", &[&arguments, optimisation].concat())?;
     let script = fs::read_to_string(output)?;
     // Growing real WASM memory detaches the old buffer, and the glue's cached views rely on that.
     // wasm2js only copies it.

@@ -11,10 +11,17 @@ use crate::{
 /// Sets `permit`. Only the embedder can read a frame's `allow` attribute, so a frame of another
 /// origin has a promise there until the answer comes.
 pub fn request() {
+    if global("top").is(WINDOW) {
+        HERE.set_permit(true);
+    } else {
+        ask_embedder();
+    }
+}
+
+#[inline(never)]
+fn ask_embedder() {
     let parent = global("parent");
-    let permit = if global("top").is(WINDOW) {
-        true.into()
-    } else if let Some(element) = global("frameElement").present() {
+    let permit = if let Some(element) = global("frameElement").present() {
         let embedder = frames::context(parent);
         if let Some(embedder) = embedder.filter(|_| dom::is_in_shadow(element)) {
             embedder.hidden_frames().push(WINDOW);

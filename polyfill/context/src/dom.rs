@@ -7,6 +7,7 @@ use crate::{
 };
 
 /// Null if there is none.
+#[inline(always)]
 pub fn attribute(element: Js, name: &'static str) -> Js {
     #[inline(never)]
     fn attribute(element: Js, name: Js) -> Js {
@@ -15,6 +16,7 @@ pub fn attribute(element: Js, name: &'static str) -> Js {
     attribute(element, name.into())
 }
 
+#[inline(always)]
 pub fn has_attribute(element: Js, name: &'static str) -> bool {
     attribute(element, name).present().is_some()
 }

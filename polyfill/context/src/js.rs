@@ -5,6 +5,10 @@
 //! until the call from JavaScript returns. What must last longer goes into a [`record!`], which
 //! the garbage collector owns, so the module needs no allocator. An exception passes through Rust
 //! frames, which own nothing, up to the nearest [`attempt`]. `values.js` is the other side.
+//!
+//! Inlining is steered throughout the crate. What takes a literal is always inlined, so that the
+//! literal becomes one number. What is shared or seldom run never is, since V8 compiles each
+//! function of the translation when it is first called.
 
 #![allow(unsafe_code, reason = "declares the module's imports and exports")]
 #![allow(improper_ctypes, improper_ctypes_definitions, reason = "JavaScript only hands them back")]
@@ -84,6 +88,7 @@ pub fn throw(error: Js) -> ! {
     import::raise(error)
 }
 
+#[inline(always)]
 pub fn function(state: impl Into<Js>, code: Code) -> Js {
     import::callback(code, state.into())
 }
@@ -92,31 +97,37 @@ pub fn object() -> Js {
     import::object()
 }
 
+#[inline(always)]
 pub fn list(items: impl Arguments) -> Js {
     let [a, b, c] = items.spread();
     import::list(a, b, c)
 }
 
+#[inline(always)]
 pub fn global(name: &'static str) -> Js {
     WINDOW.get(name)
 }
 
 /// An instance of a global class.
+#[inline(always)]
 pub fn new(class: &'static str, arguments: impl Arguments) -> Js {
     global(class).construct(arguments)
 }
 
 impl Js {
+    #[inline(always)]
     pub fn get(self, key: impl Into<Js>) -> Js {
         import::get(self, key.into())
     }
 
+    #[inline(always)]
     pub fn set(self, key: impl Into<Js>, value: impl Into<Js>) -> Js {
         import::set(self, key.into(), value.into());
         self
     }
 
     /// Calls a method.
+    #[inline(always)]
     pub fn call(self, method: impl Into<Js>, arguments: impl Arguments) -> Js {
         #[inline(never)]
         fn call(this: Js, method: Js, a: Js, b: Js, c: Js) -> Js {
@@ -127,17 +138,20 @@ impl Js {
     }
 
     /// Calls this function.
+    #[inline(always)]
     pub fn invoke(self, this: Js, arguments: impl Arguments) -> Js {
         let [a, b, c] = arguments.spread();
         import::invoke(self, this, a, b, c)
     }
 
+    #[inline(always)]
     pub fn construct(self, arguments: impl Arguments) -> Js {
         let [a, b, c] = arguments.spread();
         import::construct(self, a, b, c)
     }
 
     /// `===`
+    #[inline(always)]
     pub fn is(self, other: impl Into<Js>) -> bool {
         import::same(self, other.into())
     }
@@ -161,6 +175,7 @@ impl Js {
     }
 
     /// Compares `typeof`.
+    #[inline(always)]
     pub fn is_a(self, kind: &'static str) -> bool {
         import::type_of(self).is(kind)
     }
@@ -171,6 +186,7 @@ impl Js {
     }
 
     /// Both values as text, one after the other.
+    #[inline(always)]
     pub fn plus(self, other: impl Into<Js>) -> Js {
         import::join(self, other.into())
     }
@@ -255,24 +271,28 @@ pub trait Arguments {
 }
 
 impl Arguments for () {
+    #[inline(always)]
     fn spread(self) -> [Js; 3] {
         [ABSENT; 3]
     }
 }
 
 impl<A: Into<Js>> Arguments for A {
+    #[inline(always)]
     fn spread(self) -> [Js; 3] {
         [self.into(), ABSENT, ABSENT]
     }
 }
 
 impl<A: Into<Js>, B: Into<Js>> Arguments for (A, B) {
+    #[inline(always)]
     fn spread(self) -> [Js; 3] {
         [self.0.into(), self.1.into(), ABSENT]
     }
 }
 
 impl<A: Into<Js>, B: Into<Js>, C: Into<Js>> Arguments for (A, B, C) {
+    #[inline(always)]
     fn spread(self) -> [Js; 3] {
         [self.0.into(), self.1.into(), self.2.into()]
     }

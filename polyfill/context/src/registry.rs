@@ -126,8 +126,11 @@ pub fn describe(tool: Tool, origin: Js, window: Js, entries: Js) {
 
 /// Adds a tool that was there before the page, and so is no change.
 pub fn add_built_in(definition: Js) {
-    let tool = Tool::read(definition).set_built_in(true);
-    HERE.tools().call("set", (tool.name(), tool.set_schema(idl::stringify(tool.schema()))));
+    let tool = Tool(js::list(())).set_built_in(true).set_name(definition.get("name"));
+    tool.set_description(definition.get("description")).set_execute(definition.get("execute"));
+    tool.set_annotations(definition.get("annotations"));
+    tool.set_schema(idl::stringify(definition.get("inputSchema")));
+    HERE.tools().call("set", (tool.name(), tool));
 }
 
 pub fn register(result: Js, arguments: Js) {
@@ -153,7 +156,10 @@ fn admit(tool: Tool) -> Js {
     }
     let signal = tool.signal().present();
     signal.map(|signal| signal.call("throwIfAborted", ()));
-    tool.set_exposed_to(frames::trustworthy_origins(tool.exposed_to())).add();
+    if let Some(urls) = tool.exposed_to().present() {
+        tool.set_exposed_to(frames::trustworthy_origins(urls));
+    }
+    tool.add();
     if let Some(signal) = signal {
         // A signal of our own: the page's listeners cannot stop its event, and a list of 10,000
         // listeners on one signal would take quadratic time to build.

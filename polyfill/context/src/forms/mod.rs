@@ -13,6 +13,7 @@ use crate::{
     registry::{self, Tool},
 };
 
+const TOOL_FORMS: &str = "form[toolname][tooldescription]";
 /// What can change a tool's definition.
 const ATTRIBUTES: &str = "toolname tooltitle tooldescription toolautosubmit toolparamdescription \
     aria-description name type value required disabled readonly multiple min max step pattern \
@@ -38,9 +39,11 @@ pub fn watch() {
     }));
     observe(HERE.document());
     // Chromium had these before the page could listen.
-    HERE.set_quiet(true);
-    reconcile();
-    HERE.set_quiet(false);
+    if HERE.document().call("querySelector", TOOL_FORMS).truthy() {
+        HERE.set_quiet(true);
+        reconcile();
+        HERE.set_quiet(false);
+    }
 }
 
 fn schedule() {
@@ -59,7 +62,9 @@ fn observe(root: Js) {
     if !HERE.roots().call("has", root).truthy() {
         HERE.roots().call("add", root);
         let options = js::object().set("subtree", true).set("childList", true);
-        options.set("characterData", true).set("attributeFilter", dom::words(ATTRIBUTES.into()));
+        options
+            .set("characterData", true)
+            .set("attributeFilter", Js::from(ATTRIBUTES).call("split", " "));
         HERE.observer().call("observe", (root, options));
     }
 }
@@ -77,7 +82,7 @@ fn reconcile() {
             HERE.roots().call("delete", root);
             continue;
         }
-        for form in root.call("querySelectorAll", "form[toolname][tooldescription]").items() {
+        for form in root.call("querySelectorAll", TOOL_FORMS).items() {
             if let Some(tool) = define(form) {
                 wanted.call("set", (form, tool));
             }
@@ -100,6 +105,7 @@ fn reconcile() {
     }
 }
 
+#[inline(never)]
 fn define(form: Js) -> Option<Tool> {
     let name = attribute(form, "toolname");
     // The selector also matches an SVG element called `form`.
