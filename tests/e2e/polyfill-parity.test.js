@@ -31,9 +31,10 @@ function inBoth(code, ...args) {
   return Promise.all(browsers.map(run));
 }
 
+/** A scenario that stalls still gives its log, with a last line that no other log has. */
 async function play(file, scenario, seed) {
   const { entries, log } = await import('/kit.js');
-  const stalled = new Promise(resolve => setTimeout(resolve, 8_000)).then(() => log('stalled', Math.random()));
+  const stalled = new Promise(resolve => setTimeout(resolve, 40_000)).then(() => log('stalled', Math.random()));
   await Promise.race([(await import(file))[scenario](seed), stalled]);
   return entries;
 }

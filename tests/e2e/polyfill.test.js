@@ -35,15 +35,14 @@ async function open(t, browser, body = '') {
 /* global kit */
 const allNames = async () => (await document.modelContext.getTools()).map(({ name }) => name);
 
-/** Whether `work` ran a function of the Rust module in the page. */
-async function startsRust(page, work) {
+/** The names of the polyfill's functions that run during `work`. */
+async function functionsRun(page, work) {
   await page.send('Profiler.enable');
   await page.send('Profiler.startPreciseCoverage', { callCount: true });
   await work();
   const { result } = await page.send('Profiler.takePreciseCoverage');
   const ran = result.filter(({ url }) => url.endsWith('/context.js')).flatMap(({ functions }) => functions);
-  assert.notEqual(ran.length, 0);
-  return ran.some(({ functionName, ranges }) => functionName === 'guard' && ranges[0].count > 0);
+  return ran.filter(({ ranges }) => ranges[0].count > 0).map(({ functionName }) => functionName);
 }
 
 for (const [api, browser] of Object.entries({ polyfill: polyfilled, native })) {
@@ -62,9 +61,11 @@ for (const [api, browser] of Object.entries({ polyfill: polyfilled, native })) {
       await page.goto(`${strict.origin}/quiet`);
       await page.until(() => frames.length === 1 && !document[Symbol.for('saw.polyfill')]?.started);
     };
-    assert.equal(await startsRust(page, load), false);
+    // Every call into Rust goes through `guard`.
+    const onLoad = await functionsRun(page, load);
+    assert.ok(onLoad.length > 0 && !onLoad.includes('guard'), String(onLoad));
     const use = async () => assert.deepEqual(await page.eval(allNames), ['a', ...META_TOOLS]);
-    assert.equal(await startsRust(page, use), api === 'polyfill');
+    assert.equal((await functionsRun(page, use)).includes('guard'), api === 'polyfill');
     assert.deepEqual(lines, []);
     assert.ok(!strict.requests.includes('POST /report'));
   });
@@ -177,9 +178,9 @@ test('an origin trial that comes late takes over the tools that the polyfill had
     const now = document.modelContext;
     const seen = [now === kit.context, await kit.names(now), await now.executeTool(kit.entry('before'), { x: 1 })];
     controller.abort();
-    return [...seen, await kit.names(now), Symbol.for('saw.polyfill') in document && !!document[Symbol.for('saw.polyfill')]];
+    return [...seen, await kit.names(now), typeof document[Symbol.for('saw.polyfill')]];
   }, trialToken());
-  assert.deepEqual(seen, [false, ['after', 'before', 'f'], '{"x":1}', ['after', 'f'], false]);
+  assert.deepEqual(seen, [false, ['after', 'before', 'f'], '{"x":1}', ['after', 'f'], 'undefined']);
   assert.deepEqual(await page.eval(allNames), ['after', 'f', ...META_TOOLS]);
 });
 

@@ -21,6 +21,11 @@ pub fn has_attribute(element: Js, name: &'static str) -> bool {
     attribute(element, name).present().is_some()
 }
 
+pub fn set_attribute_anew(element: Js, name: Js, value: Js) {
+    member_of_element(element, "removeAttribute".into()).invoke(element, name);
+    member_of_element(element, "setAttribute".into()).invoke(element, (name, value));
+}
+
 #[inline(never)]
 fn member_of_element(element: Js, name: Js) -> Js {
     inherited("Element".into(), element, name)

@@ -190,6 +190,10 @@ fn announce(tool: Js, _: [Js; 3]) -> Js {
 pub fn hand_over(native: Js) -> Js {
     HERE.observer().present().map(|observer| observer.call("disconnect", ()));
     for tool in HERE.tools().values().items().map(Tool) {
+        if let Some(form) = tool.form().present() {
+            // Chrome looks at a form that was there before only when its attributes change.
+            dom::set_attribute_anew(form, "toolname".into(), tool.name());
+        }
         if tool.built_in().truthy() || tool.form().truthy() {
             continue;
         }
