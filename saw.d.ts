@@ -1,15 +1,13 @@
 // What `xtask/bundle.js` provides to a loader.
 
-/** Starts the loader's own Rust module, on the first call, and gives its exports. */
-declare function require(name: 'saw:module'): Record<string, any>;
+/** The first `require` starts the loader's own Rust module. Gives its exports. */
+declare module 'saw:module';
 
 /** The meta-tools' definitions, from `core/`. */
-declare function require(name: 'saw:meta-tools'): {
-  name: string;
-  description: string;
-  inputSchema: object;
-  annotations: { readOnlyHint: boolean; untrustedContentHint: boolean };
-}[];
+declare module 'saw:meta-tools' {
+  const tools: Omit<ToolDefinition, 'execute'>[];
+  export = tools;
+}
 
 /** What `registerTool` takes. */
 interface ToolDefinition {

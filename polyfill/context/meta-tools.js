@@ -7,6 +7,7 @@ import { callBridge } from './bridge.js';
 export function metaTools() {
   return require('saw:meta-tools').map(tool => ({
     ...tool,
+    /** @type {ToolDefinition["execute"]} */
     execute: (input, options) => callBridge(tool.name, input, options?.signal),
   }));
 }
