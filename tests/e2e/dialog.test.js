@@ -79,7 +79,8 @@ test('the keyboard alone answers it, and Deny is the default', async t => {
   for (const [keys, runs] of [[['Enter'], 0], [['Tab', 'Enter'], 1], [['Escape'], 1]]) {
     const { asked, result } = await ask();
     await pause(asked);
-    await press(asked.top, ...keys);
+    // A frame that goes away on a key may never acknowledge it.
+    press(asked.top, ...keys).catch(() => {});
     await asked.gone();
     assert.equal(Boolean((await result).isError), keys.length === 1);
     assert.equal(await ran(), runs);

@@ -143,7 +143,8 @@ test('the toolbar popup is about the active tab, and opens as a full page', asyn
   await (await browser.worker()).eval(() => chrome.action.openPopup());
   const toolbar = await browser.find('/popup.html');
   await toolbar.until(origin => document.querySelector('#site').innerText.includes(origin), site.origin);
-  await toolbar.click('#full-page');
+  // The popup closes on this click, and may never acknowledge it.
+  toolbar.click('#full-page').catch(() => {});
   const full = await browser.find('/popup.html?tab=');
   await full.until(() => document.querySelector('.full #site').innerText.includes('reset_filters'));
 });
