@@ -1,10 +1,10 @@
 //! The extension that the binary carries, and the manifest that lets it start the host.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use saw_core::wire::{EXTENSION_ID, HOST_NAME};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::disk;
 
@@ -34,8 +34,16 @@ pub fn unpack(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn host_manifest_name() -> String {
-    format!("{HOST_NAME}.json")
+/// The oldest major version of Chrome that runs the extension.
+pub fn oldest_chrome() -> u32 {
+    let manifest: Option<Value> = serde_json::from_str(include_str!("../../manifest.json")).ok();
+    let version = manifest.and_then(|all| all["minimum_chrome_version"].as_str()?.parse().ok());
+    version.expect("manifest.json names a major version")
+}
+
+/// Where a browser with this `--user-data-dir` looks for the host, on Linux and macOS.
+pub fn host_manifest_in(data: &Path) -> PathBuf {
+    data.join("NativeMessagingHosts").join(format!("{HOST_NAME}.json"))
 }
 
 pub fn host_manifest(binary: &Path) -> String {

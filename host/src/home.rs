@@ -84,6 +84,11 @@ impl Home {
         self.0.join("installed.json")
     }
 
+    /// Clients' configs as they were before `install` edited them.
+    pub fn backups(&self) -> PathBuf {
+        self.0.join("backups")
+    }
+
     /// Present only in a profile that was made for an isolated browser.
     pub fn isolated_mark(&self) -> PathBuf {
         self.0.join("isolated.json")

@@ -3,6 +3,7 @@
 mod audit;
 mod call;
 mod disk;
+mod doctor;
 mod endpoint;
 mod extension;
 mod frames;
@@ -36,6 +37,10 @@ struct Cli {
 enum Command {
     /// Register with your browsers and MCP clients
     Install(install::Install),
+    /// Undo what install did, and keep your saved tools
+    Uninstall(install::Uninstall),
+    /// Check each hop, and name the fix
+    Doctor(doctor::Doctor),
     /// Serve MCP on standard input and output
     Mcp(mcp::Mcp),
     /// Keep an isolated browser running
@@ -56,6 +61,8 @@ impl Command {
     async fn run(self, output: Output) -> Result<ExitCode> {
         match self {
             Self::Install(command) => command.run(output),
+            Self::Uninstall(command) => command.run(output),
+            Self::Doctor(command) => command.run(output).await,
             Self::Mcp(command) => command.run().await,
             Self::Browser(command) => command.run(output).await,
             Self::Call(command) => command.run(output).await,

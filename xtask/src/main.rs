@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod module;
+mod package;
 mod shell;
 
 use anyhow::{Result, bail};
@@ -14,8 +15,12 @@ fn main() -> Result<()> {
         ["build"] => build::all(build::Mode::Release),
         ["build", "--quick"] => build::all(build::Mode::Quick),
         ["build", "--only", package] => build::only(package),
+        ["package"] => build::all(build::Mode::Release).and_then(|()| package::archive()),
+        ["package", "--no-build"] => package::archive(),
         ["lint"] => check::lint(),
         ["test"] => check::all(),
-        _ => bail!("usage: cargo xtask build [--quick | --only PACKAGE] | lint | test"),
+        _ => bail!(
+            "usage: cargo xtask build [--quick | --only PACKAGE] | package [--no-build] | lint | test"
+        ),
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Catalog, Reply};
+use super::{Call, Catalog, Reply, chunk::Chunk};
 use crate::{Result, audit::Head, policy::Launch};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,8 @@ pub enum FromWorker {
         id: u64,
         request: FileRequest,
     },
+    /// A piece of another of these messages.
+    Chunk(Chunk),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +54,8 @@ pub enum ToWorker {
         id: u64,
         result: Result<File>,
     },
+    /// A piece of another of these messages.
+    Chunk(Chunk),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -47,8 +47,8 @@ impl Inbox {
     }
 
     fn join(&mut self, message: FromWorker) -> anyhow::Result<Option<FromWorker>> {
-        let _ = &mut self.joiner;
-        Ok(Some(message))
+        let FromWorker::Chunk(chunk) = message else { return Ok(Some(message)) };
+        self.joiner.add(chunk).map(|text| Ok(serde_json::from_str(&text?)?)).transpose()
     }
 }
 
@@ -65,9 +65,8 @@ impl Outbox {
         let mut bytes = frames::encode(message)?;
         if bytes.len() > MAX_TO_BROWSER {
             // The pieces are queued as one, so nothing comes between them.
-            let pieces = chunk::split(frames::body(&bytes), PIECE_TO_WORKER).map(|piece| {
-                encode_message(&serde_json::json!({ "chunk": piece })).expect("a piece is small")
-            });
+            let pieces = chunk::split(frames::body(&bytes), PIECE_TO_WORKER)
+                .map(|piece| encode_message(&ToWorker::Chunk(piece)).expect("a piece is small"));
             bytes = pieces.collect::<Vec<_>>().concat();
         }
         // If Chrome has gone, the process is about to end.

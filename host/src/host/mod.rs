@@ -131,7 +131,7 @@ impl Session {
                     outbox.send(&ToWorker::File { id, result });
                 });
             }
-            FromWorker::Hello { .. } => warn("the extension greeted twice"),
+            FromWorker::Hello { .. } | FromWorker::Chunk(_) => warn("a message came out of place"),
         }
     }
 }

@@ -9,7 +9,11 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::Map;
 
-use crate::{disk, extension, home::Home};
+use crate::{
+    disk, extension,
+    home::Home,
+    install::{browsers::CHROME_KEY, registry},
+};
 
 const LOCK: &str = "launcher.lock";
 
@@ -51,10 +55,7 @@ impl Claim {
             disk::save(&home.isolated_mark(), &Map::new())?;
         }
         extension::unpack(&home.extension())?;
-        let hosts = folder.join("NativeMessagingHosts");
-        disk::private_folder(&hosts)?;
-        let manifest = extension::host_manifest(&std::env::current_exe()?);
-        disk::write(&hosts.join(extension::host_manifest_name()), manifest.as_bytes())?;
+        register_host(folder)?;
         Ok(claim)
     }
 }
@@ -67,6 +68,17 @@ impl Drop for Claim {
             remove(&self.folder);
         }
     }
+}
+
+fn register_host(folder: &Path) -> Result<()> {
+    let path = extension::host_manifest_in(folder);
+    disk::private_folder(path.parent().unwrap_or(folder))?;
+    disk::write(&path, extension::host_manifest(&std::env::current_exe()?).as_bytes())?;
+    // Windows has no place for a manifest that only one profile reads. An installed host serves.
+    if cfg!(windows) && !registry::manifest(CHROME_KEY).is_some_and(|known| known.exists()) {
+        registry::set(CHROME_KEY, Some(&path))?;
+    }
+    Ok(())
 }
 
 /// Removes the temporary profiles of launchers that were killed.

@@ -51,7 +51,7 @@ pub fn browser(settings: &Settings, folder: &Path) -> Result<(Child, Cdp)> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(log(&home))?);
 
     let ((its_input, our_output), (our_input, its_output)) = (io::pipe()?, io::pipe()?);
-    let _until_spawned = connect(&mut command, &home, its_input, its_output)?;
+    let _until_spawned = connect(&mut command, its_input, its_output)?;
     command.arg("about:blank");
     let child = tokio::process::Command::from(command).kill_on_drop(true).spawn();
     let child = child.with_context(|| format!("cannot start {}", executable.display()))?;
@@ -80,7 +80,6 @@ fn flags(settings: &Settings) -> Vec<String> {
 #[cfg(unix)]
 fn connect(
     command: &mut Command,
-    _: &Home,
     input: PipeReader,
     output: PipeWriter,
 ) -> Result<impl Sized + use<>> {
@@ -104,7 +103,6 @@ fn connect(
 #[cfg(windows)]
 fn connect(
     command: &mut Command,
-    home: &Home,
     input: PipeReader,
     output: PipeWriter,
 ) -> Result<impl Sized + use<>> {
@@ -112,7 +110,6 @@ fn connect(
 
     use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 
-    browsers::register_for_isolated(home)?;
     let handles = [input.as_raw_handle(), output.as_raw_handle()];
     for handle in handles {
         // SAFETY: `input` and `output` own the handles, and are open.

@@ -1,5 +1,7 @@
 //! The worker's end of native messaging.
 
+mod wake;
+
 use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
@@ -14,24 +16,31 @@ use saw_core::{
     FailureKind, Millis, Result, VERSION,
     wire::{
         self, HOST_NAME, PROTOCOL,
+        chunk::{self, Joiner, MAX_MESSAGE, PIECE_TO_HOST},
         native::{File, FileRequest, FromWorker, ToWorker, Welcome},
         panel::Host,
     },
 };
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
+use serde::Deserialize;
 
 use crate::{
     audit, call, db, panel, settings,
     task::{Signal, random_id, sleep, spawn},
 };
 
+/// A host that was working is started again almost at once. The pause keeps one that dies as it
+/// starts from taking a whole core.
+const RESTART_AFTER: Millis = 200;
 const RETRY_AFTER: Millis = 1000;
+/// A host that has rejected the worker is kept this long, since it tells clients why. The next one
+/// may be of a newer release.
+const REJECTED_FOR: Millis = 10_000;
 
 #[derive(Default)]
 struct Link {
     port: Option<Port>,
     host: Host,
+    joiner: Joiner,
     clients: Vec<String>,
     calls: HashMap<u64, AbortHandle>,
     files: HashMap<u64, oneshot::Sender<Result<File>>>,
@@ -48,11 +57,7 @@ pub fn start() {
     struct Installed {
         reason: String,
     }
-    // These listeners exist to start the worker, which connects whenever it starts.
-    for event in ["runtime.onStartup", "alarms.onAlarm"] {
-        chrome::listen(event, |_: (IgnoredAny, IgnoredAny, IgnoredAny)| {});
-    }
-    drop(chrome::run("alarms.create", ("connect", json!({ "periodInMinutes": 0.5 }))));
+    wake::start();
     chrome::listen("runtime.onInstalled", |(installed, _, _): (Installed, (), ())| {
         if installed.reason == "install" {
             spawn(panel::welcome());
@@ -91,17 +96,28 @@ pub fn profile() -> String {
 
 /// With no host, the message is dropped: each new host is told what it needs.
 pub fn send(message: &FromWorker) {
-    if let Some(port) = LINK.with_borrow(|link| link.port.clone()) {
-        let _ = port.send(message);
+    drop(try_send(message));
+}
+
+/// Fails only for a message past the limit. A port that has closed is about to say so itself.
+fn try_send(message: &FromWorker) -> Result<()> {
+    let Some(port) = LINK.with_borrow(|link| link.port.clone()) else { return Ok(()) };
+    let json = serde_json::value::to_raw_value(message).expect("a message has only string keys");
+    match json.get().len() {
+        ..=PIECE_TO_HOST => drop(port.send(&json)),
+        length if length > MAX_MESSAGE => return Err(chunk::too_large(length)),
+        _ => chunk::split(json.get(), PIECE_TO_HOST)
+            .for_each(|piece| drop(port.send(&FromWorker::Chunk(piece)))),
     }
+    Ok(())
 }
 
 pub async fn file(request: FileRequest) -> Result<File> {
     let id = LAST_FILE.replace(LAST_FILE.get() + 1);
     let (sender, answer) = oneshot::channel();
     if matches!(host(), Host::Connected { .. }) {
+        try_send(&FromWorker::File { id, request })?;
         LINK.with_borrow_mut(|link| link.files.insert(id, sender));
-        send(&FromWorker::File { id, request });
     } else {
         drop(sender);
     }
@@ -149,6 +165,8 @@ fn disconnected(error: Option<chrome::Error>) {
     let link = LINK.take();
     link.calls.values().for_each(AbortHandle::abort);
     audit::stop_copying();
+    let pause =
+        if matches!(link.host, Host::Connected { .. }) { RESTART_AFTER } else { RETRY_AFTER };
     set_host(match link.host {
         down @ Host::Down { .. } => down,
         _ => Host::Down {
@@ -156,10 +174,20 @@ fn disconnected(error: Option<chrome::Error>) {
             next: "Run `saw-bridge install`, or `saw-bridge doctor` if you have.".into(),
         },
     });
-    spawn(async {
-        sleep(RETRY_AFTER).await;
+    spawn(async move {
+        sleep(pause).await;
         connect().await;
     });
+}
+
+async fn leave_rejecting_host() {
+    let current = || LINK.with_borrow(|link| link.port.clone());
+    let Some(port) = current() else { return };
+    sleep(REJECTED_FOR).await;
+    if current().as_ref() == Some(&port) {
+        port.disconnect();
+        disconnected(None);
+    }
 }
 
 fn receive(message: ToWorker) {
@@ -172,9 +200,17 @@ fn receive(message: ToWorker) {
         }
         ToWorker::Rejected(cause) => {
             set_host(Host::Down { cause, next: "Run `saw-bridge doctor`.".into() });
+            spawn(leave_rejecting_host());
+        }
+        ToWorker::Chunk(piece) => {
+            let whole = LINK.with_borrow_mut(|link| link.joiner.add(piece));
+            if let Some(message) = whole.and_then(|text| serde_json::from_str(&text.ok()?).ok()) {
+                receive(message);
+            }
         }
         ToWorker::Clients(clients) => {
             LINK.with_borrow_mut(|link| link.clients = clients);
+            wake::expect_calls();
             panel::refresh();
         }
         ToWorker::Call { id, call } => serve(id, call),
@@ -197,7 +233,11 @@ fn serve(id: u64, call: wire::Call) {
     spawn(async move {
         if let Ok(reply) = served.await {
             LINK.with_borrow_mut(|link| link.calls.remove(&id));
-            send(&FromWorker::Reply { id, reply });
+            if let Err(failure) = try_send(&FromWorker::Reply { id, reply }) {
+                let cause = format!("The call ran, but its result was dropped. {}", failure.cause);
+                let reply = FailureKind::Failed.because(cause, failure.next).into();
+                send(&FromWorker::Reply { id, reply });
+            }
         }
     });
 }
