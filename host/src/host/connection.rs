@@ -7,12 +7,13 @@ use saw_core::wire::socket::{FromHost, ToHost, mismatch};
 use super::hub::Hub;
 use crate::{
     frames::{self, Frames},
+    isolated::Defaults,
     process::{Reader, Writer},
 };
 
 const UPDATE_SERVER: &str = "Run `saw-bridge install`, then restart the MCP client.";
 
-pub async fn serve(hub: Arc<Hub>, (reader, mut writer): (Reader, Writer)) {
+pub async fn serve(hub: Arc<Hub>, defaults: Defaults, (reader, mut writer): (Reader, Writer)) {
     let mut frames = Frames::new(reader);
     let greeting = match frames.next().await {
         Some(Ok(ToHost::Hello { protocol, version, client })) => {
@@ -37,7 +38,7 @@ pub async fn serve(hub: Arc<Hub>, (reader, mut writer): (Reader, Writer)) {
     let reading = async {
         while let Some(message) = frames.next().await {
             match message {
-                Ok(ToHost::Call { id, call }) => hub.call(connection, id, call),
+                Ok(ToHost::Call { id, call }) => hub.call(connection, id, defaults.fill(call)),
                 Ok(ToHost::Cancel { id }) => hub.cancel(connection, id),
                 Ok(ToHost::Hello { .. }) => {
                     hub.tell(connection, &FromHost::Malformed("a second greeting".into()));

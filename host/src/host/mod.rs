@@ -90,7 +90,8 @@ async fn serve(inbox: &mut Inbox, outbox: &Outbox) -> Result<()> {
                 None => return Ok(()),
             },
             stream = listener.accept() => {
-                tokio::spawn(connection::serve(session.hub.clone(), stream));
+                let defaults = session.terms.defaults.clone();
+                tokio::spawn(connection::serve(session.hub.clone(), defaults, stream));
             }
         }
     }

@@ -132,7 +132,10 @@ impl Cdp {
         });
         let outcome = self.send("Runtime.callFunctionOn", call).await?;
         match outcome.pointer("/exceptionDetails/exception/description") {
-            Some(thrown) => bail!("{}", thrown.as_str().unwrap_or_default()),
+            Some(thrown) => bail!(
+                "{}",
+                thrown.as_str().and_then(|text| text.lines().next()).unwrap_or_default()
+            ),
             None => Ok(()),
         }
     }

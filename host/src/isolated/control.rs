@@ -10,6 +10,7 @@ use saw_core::{FailureKind, policy::Launch, wire::Reply};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
+use super::Defaults;
 use crate::{
     endpoint,
     frames::{self, Frames},
@@ -22,6 +23,7 @@ use crate::{
 pub struct Terms {
     pub launch: Launch,
     pub allow_files: Option<PathBuf>,
+    pub defaults: Defaults,
 }
 
 #[derive(Serialize, Deserialize)]

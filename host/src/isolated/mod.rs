@@ -2,6 +2,7 @@
 
 mod cdp;
 pub mod control;
+mod defaults;
 mod folder;
 mod prepare;
 mod running;
@@ -12,6 +13,7 @@ mod storage;
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
+pub use defaults::Defaults;
 use saw_core::{origin::web_address, policy::Launch};
 use serde_json::json;
 pub use settings::Settings;
@@ -55,7 +57,11 @@ impl Isolated {
         });
         let launch =
             Launch { allow: settings.allow.clone(), headless: settings.headless == Some(true) };
-        let terms = Terms { launch, allow_files: allow_files.transpose()? };
+        let defaults = Defaults {
+            test_id_attribute: settings.test_id_attribute.clone(),
+            step_timeout: settings.step_timeout,
+        };
+        let terms = Terms { launch, allow_files: allow_files.transpose()?, defaults };
         let storage =
             settings.storage_state.as_deref().map(disk::load_typed_by_hand).transpose()?;
         let plan = Plan { settings, folder, terms, storage };

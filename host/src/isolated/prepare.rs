@@ -11,6 +11,10 @@ use crate::home::Home;
 const ALLOW_USER_SCRIPTS: &str = "extensionId => chrome.developerPrivate\
     .updateExtensionConfiguration({ extensionId, userScriptsAccess: true })";
 
+/// Chrome passes over a locale or a time zone that it does not know, but `Intl` throws.
+const CHECK_REGION: &str =
+    "([tag, zone]) => void Intl.DateTimeFormat(tag ?? undefined, { timeZone: zone ?? undefined })";
+
 pub async fn browser(
     cdp: &Cdp,
     settings: &Settings,
@@ -29,10 +33,8 @@ pub async fn browser(
     let loaded = cdp.send("Extensions.loadUnpacked", load).await;
     loaded.context("cannot load the extension; the browser may be too old")?;
     cdp.with_tab(async |tab| {
-        // This is also where a wrong time zone or locale is found out.
-        for (method, params) in overrides(settings) {
-            tab.send(method, params).await?;
-        }
+        let checked = tab.run(CHECK_REGION, json!([settings.locale, settings.time_zone])).await;
+        checked.context("--locale or --time-zone is wrong")?;
         tab.send("Page.navigate", json!({ "url": "chrome://extensions" })).await?;
         tab.run(ALLOW_USER_SCRIPTS, json!(EXTENSION_ID)).await
     })

@@ -14,6 +14,7 @@ use std::{
 };
 
 pub use link::{Link, Phase};
+pub use listing::is_fixed;
 pub use route::lists_tabs;
 use saw_core::{
     FailureKind, Millis, Result,
