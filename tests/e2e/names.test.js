@@ -84,7 +84,7 @@ test('Monaco, whose lines are read in the order shown', async t => {
   await page.goto(apps.monaco.url);
   await page.until(() => document.querySelectorAll('.view-line').length === 4);
   await agree(t);
-  await page.eval(() => editor.executeEdits('', [{ range: new monaco.Range(2, 1, 2, 1), text: 'one();\ntwo();\n' }]));
+  await page.eval(() => window.editor.executeEdits('', [{ range: new monaco.Range(2, 1, 2, 1), text: 'one();\ntwo();\n' }]));
   await page.until(() => document.querySelectorAll('.view-line').length === 6);
   assert.match(await client.ok('observe'), /function greet\(name\) \{\n\s*one\(\);\n\s*two\(\);\n\s*return/);
 });
