@@ -31,7 +31,11 @@ require('saw:module').start({
   webmcp: async request => {
     const page = /** @type {any} */ (document);
     /** @type {(view: any) => string} */
-    const getter = view => `${Object.getOwnPropertyDescriptor(view.Document.prototype, 'modelContext')?.get}`;
+    const getter = view => {
+      // A page may have a `Document` of its own.
+      const prototype = Object.getPrototypeOf(Object.getPrototypeOf(view.document));
+      return `${Object.getOwnPropertyDescriptor(prototype, 'modelContext')?.get}`;
+    };
     /** @type {(view: any) => boolean} */
     const inUse = view =>
       view.document[Symbol.for('saw.polyfill')]?.started !== false ||

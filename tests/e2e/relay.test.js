@@ -36,7 +36,7 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
       assert.match(await client.fails(tool.name, { user_id: 'nobody' }), /^invalid[^]*does not match/);
     });
 
-    test('names differ between tabs and origins, and last through reloads', async t => {
+    test('names differ between tabs and origins, and last through navigation and a restart of the worker', async t => {
       const { client } = world;
       const html = page("tool('where', () => location.href)");
       const tabs = [await world.open(t, html), await world.open(t, html), await world.open(t, html, world.partner)];
@@ -56,7 +56,17 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
       assert.deepEqual(await names(2), left);
       assert.match(await client.fails(closed), /^not found/);
       await world.open(t, html);
-      assert.ok(Object.values(await names(3)).includes(closed));
+      const reopened = await names(3);
+      assert.ok(Object.values(reopened).includes(closed));
+
+      const workers = async () => (await world.browser.targets()).filter(({ url }) => url.endsWith('/worker.js'));
+      const [{ targetId }] = await workers();
+      await world.browser.cdp.send('Target.closeTarget', { targetId });
+      await appears(client, 'where', 0);
+      // Any navigation wakes it.
+      await tabs[2].goto(`${tabs[2].url}#awake`);
+      await tabs[2].goto(tabs[2].url);
+      assert.deepEqual(await names(3), reopened);
     });
 
     test('both official clients hear of each change', async t => {

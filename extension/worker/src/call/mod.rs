@@ -193,11 +193,14 @@ async fn run(
     // The end is looked at first, so that no further step runs once it has been asked for.
     let result = match unless(ended, work).await {
         Ok(reason) => Err(reason.expect("the call holds its own ender")),
-        Err(result) => call.forbidden().map_or(result, |refusal| Err(refusal.into())),
+        Err(result) => {
+            catalog::await_news(call).await;
+            call.forbidden().map_or(result, |refusal| Err(refusal.into()))
+        }
     };
     let output = result.unwrap_or_else(|failure| Output::default().fail(call, failure));
     let failure = output.failure().cloned();
-    let reply = catalog::with_news(call, output).await.into_reply(call);
+    let reply = catalog::with_news(call, output).into_reply(call);
 
     let requests = call.requests.borrow();
     if requests.iter().any(|(_, allowed)| *allowed) {

@@ -17,11 +17,11 @@ use std::{
 
 pub use arguments::{need, need_of};
 pub use entry::{Entry, Group, Kind};
-pub use news::with_news;
+pub use news::{await_news, with_news};
 pub use outcome::output_of;
 pub use read::{MAX_FRAMES, frames, group_of};
 use saw_core::{
-    Origin,
+    Millis, Origin,
     tools::{MAX_LISTED, fixed_tools},
     wire::{Catalog, native::FromWorker, panel::Host},
 };
@@ -35,6 +35,8 @@ use crate::{
 
 /// How many of a page's tools are listed before the next page has its turn.
 const TURN: usize = 12;
+/// How long a call by a listed name waits for pages that are being read.
+const READ_TIME: Millis = 2000;
 
 thread_local! {
     static SAVED: RefCell<Vec<Rc<Group>>> = RefCell::default();
@@ -63,6 +65,15 @@ pub fn find(name: &str) -> Option<(Rc<Group>, usize)> {
     groups().into_iter().rev().find_map(|group| Some((group.clone(), group.position(name)?)))
 }
 
+/// [`find`], also where pages are still being read, as after a new grant or a restart of the worker.
+pub async fn find_soon(name: &str) -> Option<(Rc<Group>, usize)> {
+    if let Some(found) = find(name) {
+        return Some(found);
+    }
+    read::settled(None, READ_TIME).await;
+    find(name)
+}
+
 fn changed() {
     VERSION.set(VERSION.get() + 1);
     OUTDATED.with(Signal::raise);
@@ -88,7 +99,7 @@ fn read_library() {
 fn catalog(room: usize) -> Catalog {
     let (live, mut saved): (Vec<_>, Vec<_>) =
         groups().into_iter().partition(|group| group.document().is_some());
-    saved.sort_by_key(|group| {
+    saved.sort_by_cached_key(|group| {
         live.iter().position(|open| open.origin == group.origin).unwrap_or(usize::MAX)
     });
     let list = |groups: &[Rc<Group>]| -> Vec<_> {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use saw_core::{
-    Origin,
+    Millis, Origin,
     policy::Caller,
     text::count,
     tools::{DiscoverTools, Tool},
@@ -17,6 +17,8 @@ use saw_core::{
 use super::{Group, VERSION, groups, prefer, read};
 use crate::{call::Call, gate, output::Output};
 
+/// How long after a change a result waits for the page's new tools, so that it can name them.
+const NEWS_TIME: Millis = 150;
 const MOST_ORIGINS: usize = 3;
 const MOST_NAMES: usize = 6;
 
@@ -37,13 +39,17 @@ fn names(group: &Group) -> impl Iterator<Item = &str> {
     group.entries.iter().filter_map(|entry| entry.listed_name.as_deref())
 }
 
-pub async fn with_news(call: &Call, output: Output) -> Output {
+/// Call when the work is done, before [`with_news`].
+pub async fn await_news(call: &Call) {
+    if let (Some(tab), None) = (call.tab.get(), &call.document) {
+        read::settled(Some(tab), NEWS_TIME).await;
+        prefer(tab);
+    }
+}
+
+pub fn with_news(call: &Call, output: Output) -> Output {
     if call.document.is_some() {
         return output;
-    }
-    if let Some(tab) = call.tab.get() {
-        read::settled(tab).await;
-        prefer(tab);
     }
     if TOLD.with_borrow(|told| {
         told.get(&call.caller).is_some_and(|(version, _)| *version == VERSION.get())

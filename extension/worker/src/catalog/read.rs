@@ -26,8 +26,6 @@ const PROMPT_READS: u32 = 8;
 const LONGEST_PAUSE: Millis = 1000;
 /// A change after this long is no longer part of a loop.
 const CALM: f64 = 250.0;
-/// How long after a change a result waits for the page's new tools, so that it can name them.
-const NEWS_TIME: f64 = 150.0;
 
 thread_local! {
     /// The reads under way, each with the time at which it began.
@@ -79,9 +77,11 @@ pub(super) fn reading(tab: TabId) -> OnDrop<impl FnOnce()> {
     })
 }
 
-/// Waits a moment for a read of this tab that has just begun.
-pub(super) async fn settled(tab: TabId) {
-    let is_fresh = |(own, began): &(TabId, f64)| *own == tab && ticks() < began + NEWS_TIME;
+/// Waits for the reads that began less than `patience` ago: of one tab, or of any.
+pub(super) async fn settled(tab: Option<TabId>, patience: Millis) {
+    let is_fresh = |(own, began): &(TabId, f64)| {
+        tab.is_none_or(|tab| *own == tab) && ticks() < began + patience as f64
+    };
     let busy = || READING.with_borrow(|reads| reads.iter().any(is_fresh));
     let done = async {
         while busy() {
@@ -89,7 +89,7 @@ pub(super) async fn settled(tab: TabId) {
         }
     };
     if busy() {
-        within(NEWS_TIME as Millis, done).await;
+        within(patience, done).await;
     }
 }
 

@@ -26,6 +26,9 @@ use crate::{
     task::{now, sleep, spawn, unless},
 };
 
+/// Chrome's `TAB_ID_NONE`.
+const NO_TAB: TabId = -1;
+
 struct Tab {
     top: Origin,
     watches: Vec<Watch>,
@@ -208,6 +211,7 @@ async fn follow_grants() {
         let before = ALLOWED.replace(allowed.clone());
         retain(|top, watch| allowed.contains(top) && allowed.contains(&watch.document.origin));
         if !allowed.is_subset(&before) {
+            let _search = reading(NO_TAB);
             let mut tabs = tabs::all().await.unwrap_or_default();
             tabs.retain(|tab| Origin::of(&tab.url).is_some_and(|origin| allowed.contains(&origin)));
             tabs.sort_by(|a, b| a.last_accessed.total_cmp(&b.last_accessed));

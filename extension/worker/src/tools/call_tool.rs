@@ -54,7 +54,7 @@ pub async fn run(call: &Call, CallTool { tab, name, arguments }: CallTool) -> Re
     }
     let groups = groups_of(&page, "", Search::Quick).await?;
     // The grant that was just made may have brought the name back.
-    if let Some((group, at)) = catalog::find(&name) {
+    if let Some((group, at)) = catalog::find_soon(&name).await {
         return by_listed_name(call, tab, group, at, arguments).await;
     }
     let saved = library::applying(page.document());
@@ -76,7 +76,7 @@ pub async fn run(call: &Call, CallTool { tab, name, arguments }: CallTool) -> Re
 
 /// A tool that a client calls by the name under which it is listed.
 pub async fn listed(call: &Call, arguments: Map<String, Value>) -> Result<Output> {
-    let Some((group, at)) = catalog::find(&call.tool) else {
+    let Some((group, at)) = catalog::find_soon(&call.tool).await else {
         // After Stop no tool is listed, and the caller should hear why.
         let request = Request { caller: call.caller.clone(), origin: None, action: Action::Read };
         let refusal = settings::policy(|policy| policy.forbids(&request));
