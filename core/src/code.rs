@@ -109,13 +109,12 @@ fn readers(names: &[String]) -> String {
     format!("{{ lexicals: [{}] }}", readers.join(","))
 }
 
-/// Starts to gather what only the debugger can see: the top-level bindings `names`, the listeners
-/// that its second argument lists, and the closures that the paths in its first argument need.
+/// Starts to gather what only the debugger can see: the top-level bindings `names`, and the closures
+/// that the paths in its first argument need. A target, an event and a handler follow for each
+/// listener.
 pub fn reacher(names: &[String]) -> String {
-    format!(
-        "($saw, $reach) => window.__sawPage?.reach?.({}, $saw, $reach) ?? false",
-        readers(names)
-    )
+    let readers = readers(names);
+    format!("($saw, ...$reach) => window.__sawPage?.reach?.({readers}, $saw, $reach) ?? false")
 }
 
 /// Gives the page module the closures that it asked for. Returns how many more it wants.

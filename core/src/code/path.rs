@@ -26,6 +26,14 @@ pub struct Path {
     pub steps: Vec<String>,
 }
 
+impl Root {
+    /// Whether it may be reachable only through a closure.
+    pub fn needs_closures(&self) -> bool {
+        const KINDS: &[&str] = &["angular", "closure", "library", "redux", "svelte", "zustand"];
+        matches!(self, Self::Found { kind, .. } if KINDS.contains(&kind.as_str()))
+    }
+}
+
 impl Path {
     pub fn parse(text: &str) -> Result<Self> {
         Self::read(text.trim()).filter(|_| text.len() <= MAX_PATH).ok_or_else(|| {
@@ -130,6 +138,10 @@ pub fn roots_in(text: &str) -> Vec<Root> {
         }
     }
     roots
+}
+
+pub fn needs_closures(text: &str) -> bool {
+    roots_in(text).iter().any(Root::needs_closures)
 }
 
 /// The names that start `text` or a string in it. Any of them may be the root of a path. Only

@@ -64,10 +64,24 @@ pub fn is_spaced(source: &str) -> bool {
     [" => ", ") {", "\n"].iter().any(|spacing| code.contains(spacing))
 }
 
-/// The variables that it may use, in order.
+/// The outer variables that it may use, in order. A name that it declares anywhere is its own
+/// throughout, since minifiers reuse the names of outer variables.
 pub fn variables(source: &str) -> Vec<&str> {
-    distinct(tokens(source).filter_map(|token| match token {
-        Token::Name(name) if is_identifier(name) => Some(name),
+    use Token::{Mark, Name};
+    let all: Vec<_> = tokens(source).collect();
+    let (mut own, mut is_declaring) = (std::collections::BTreeSet::new(), true);
+    for (place, token) in all.iter().enumerate() {
+        match *token {
+            Name("let" | "const" | "var" | "function") => is_declaring = true,
+            Name("of" | "in") | Mark('=' | ')' | ';') => is_declaring = false,
+            Name(name) if is_declaring || all[place + 1..].starts_with(&[Mark('='), Mark('>')]) => {
+                own.insert(name);
+            }
+            _ => {}
+        }
+    }
+    distinct(all.into_iter().filter_map(|token| match token {
+        Name(name) if is_identifier(name) && !own.contains(name) => Some(name),
         _ => None,
     }))
 }
@@ -146,7 +160,8 @@ mod tests {
     #[test]
     fn names_come_from_code_and_not_from_strings() {
         let source = r#"e=>{/* x.note */f(...g,"a\".secret",e.score)}"#;
-        assert_eq!(variables(source), ["e", "f", "g"]);
+        assert_eq!(variables(source), ["f", "g"]);
+        assert_eq!(variables("(a,b)=>{let{x:c}=d;e(t=>t+a+b+c)}"), ["let", "d", "e"]);
         assert_eq!(members(source), ["score"]);
     }
 

@@ -12,6 +12,23 @@ use crate::code::path::Path;
 /// The name of the error with which `saw.at` rejects a path that leads nowhere.
 pub const PATH_ERROR: &str = "PathError";
 
+/// The path that lists the site's requests.
+pub const API: &str = "@api";
+
+/// The events through which a user does something. Others are mostly a library's plumbing.
+pub const ACTIONS: &[&str] = &[
+    "click",
+    "submit",
+    "change",
+    "input",
+    "keydown",
+    "keyup",
+    "dblclick",
+    "drop",
+    "mousedown",
+    "pointerdown",
+];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inspect {
     /// The globals that are the browser's and not the page's.
@@ -25,6 +42,8 @@ pub struct Report {
     /// The most useful first.
     pub findings: Vec<Finding>,
     pub left_out: usize,
+    /// The addresses that the page has fetched. Only their templates are ever shown.
+    pub requests: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,7 +134,7 @@ mod tests {
             entry(".rows", None, "[3]"),
         ];
         let findings = vec![Finding { head: entry("@x(y)", None, "store"), members, left_out: 0 }];
-        let [only] = &Report { findings, left_out: 0 }.callables()[..] else { panic!() };
+        let [only] = &Report { findings, ..Report::default() }.callables()[..] else { panic!() };
         assert_eq!((only.path.as_str(), only.owner.as_str()), ("@x(y).add", "store"));
         assert_eq!(only.parameters, ["{a, b?}", "...rest"]);
     }

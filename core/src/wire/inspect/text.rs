@@ -71,7 +71,7 @@ mod tests {
     fn report(findings: usize, members: usize) -> Report {
         let members = vec![entry(".filter", Some("min"), ""); members];
         let finding = Finding { head: entry("app", None, ""), members, left_out: 0 };
-        Report { findings: vec![finding; findings], left_out: 0 }
+        Report { findings: vec![finding; findings], ..Report::default() }
     }
 
     #[test]

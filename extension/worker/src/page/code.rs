@@ -103,7 +103,7 @@ impl Page {
     ) -> Result<String> {
         let reach = match (backend, paths) {
             (Backend::Debugger(debugger), Some(paths))
-                if !paths.is_ascii() || !code::path::roots_in(paths).is_empty() =>
+                if !paths.is_ascii() || code::path::needs_closures(paths) =>
             {
                 Some(self.reach(debugger, paths).await?)
             }
@@ -123,11 +123,12 @@ impl Page {
     pub async fn ask_page_with_debugger<T: DeserializeOwned>(
         &self,
         debugger: Debugger,
-        request: &ToPage,
+        request: impl Future<Output = Result<ToPage>>,
         path: Option<&str>,
     ) -> Result<T> {
-        let reach = self.reach(&debugger, path.unwrap_or_default()).await?;
-        let request = serde_json::to_string(request).expect("requests have only string keys");
+        let (reach, request) =
+            futures::try_join!(self.reach(&debugger, path.unwrap_or_default()), request)?;
+        let request = serde_json::to_string(&request).expect("requests have only string keys");
         let backend = Backend::Debugger(debugger);
         let answer = self.evaluate(&backend, code::ASKER, &request, Some(&reach));
         inject::read_answer(

@@ -1,39 +1,21 @@
 //! The functions that handle events, from the debugger's list and from where frameworks keep them.
 
-use js_sys::{Function, Map};
-use saw_core::code::path::is_key;
+use js_sys::Map;
+use saw_core::{code::path::is_key, wire::inspect::ACTIONS};
 use wasm_bindgen::prelude::*;
 
 use super::{Survey, dom, shape};
 use crate::js;
 
-/// The events through which a user does something. Others are mostly a library's plumbing.
-const ACTIONS: &[&str] = &[
-    "click",
-    "submit",
-    "change",
-    "input",
-    "keydown",
-    "keyup",
-    "dblclick",
-    "drop",
-    "mousedown",
-    "pointerdown",
-];
 const CONTROLS: &str = "button, input, select, textarea, form, summary, [role=button], [role=tab]";
 /// Of one element.
 const MOST_HANDLERS: usize = 4;
 
-pub struct Handler {
-    pub event: String,
-    pub function: JsValue,
-}
-
-/// An element, the document or the window, with its handlers.
+/// An element or the document, with its handlers.
 pub struct Site {
     pub target: JsValue,
     pub labels: Vec<String>,
-    pub handlers: Vec<Handler>,
+    pub handlers: Vec<JsValue>,
     pub is_control: bool,
     pub is_svelte: bool,
 }
@@ -55,9 +37,7 @@ impl Sites {
             self.places.set(target, &(place as u32).into());
             let (labels, is_control) = match dom::is_element(target) {
                 true => (dom::labels(target), dom::matches(target, CONTROLS)),
-                false => {
-                    (vec![if dom::is_node(target) { "document" } else { "window" }.into()], false)
-                }
+                false => (vec!["document".into()], false),
             };
             let labels = labels.into_iter().filter(|label| is_key(label)).collect();
             let target = target.clone();
@@ -70,10 +50,8 @@ impl Sites {
             });
         }
         let site = &mut self.all[place];
-        if site.handlers.len() < MOST_HANDLERS
-            && site.handlers.iter().all(|h| h.function != function)
-        {
-            site.handlers.push(Handler { event, function });
+        if site.handlers.len() < MOST_HANDLERS && !site.handlers.contains(&function) {
+            site.handlers.push(function);
         }
         Some(site)
     }
@@ -81,9 +59,10 @@ impl Sites {
 
 /// Empty without the debugger, as no closure could be opened.
 pub fn sites(survey: &Survey) -> Vec<Site> {
-    let Ok(list) = js::data(&survey.access, "listeners").dyn_into::<Function>() else {
+    let listeners = js::data(&survey.access, "listeners");
+    if listeners.is_undefined() {
         return Vec::new();
-    };
+    }
     let mut sites = Sites::default();
     // Where a framework keeps the handlers, the listeners are its own dispatchers.
     let delegating = js::Seen::default();
@@ -126,17 +105,10 @@ pub fn sites(survey: &Survey) -> Vec<Site> {
             }
         }
     }
-    let (document, window) = (js::global("document"), js_sys::global().into());
-    let targets = survey.tree().elements.iter().chain([&document, &window]);
-    for target in targets.filter(|target| !delegating.has(target)) {
-        let listeners = list.call1(&JsValue::UNDEFINED, target).unwrap_or_default();
-        for event in js::keys(&listeners) {
-            for entry in js::elements(&js::data_at(&listeners, &event), MOST_HANDLERS as u32) {
-                let listener = js::data(&entry, "listener");
-                if !delegating.has(&listener) {
-                    sites.add(target, &js::text(&event), listener);
-                }
-            }
+    let listeners: Vec<_> = js::elements(&listeners, u32::MAX).collect();
+    for [target, event, listener] in listeners.as_chunks().0 {
+        if !delegating.has(target) && !delegating.has(listener) {
+            sites.add(target, &js::text(event), listener.clone());
         }
     }
     sites.all

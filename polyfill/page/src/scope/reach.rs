@@ -10,7 +10,7 @@ use saw_core::code::{
 };
 use wasm_bindgen::prelude::*;
 
-use super::{Survey, handlers::Site, naming, probes, shape};
+use super::{Survey, naming, probes, shape};
 use crate::js::{self, Seen};
 
 /// Each costs a command, for which V8 copies every scope round the function.
@@ -96,14 +96,16 @@ pub fn reach(bindings: &JsValue, paths: &str, listeners: &JsValue) -> Array {
         let Root::Found { kind, key } = &root else { continue };
         if matches!(kind.as_str(), "closure" | "svelte") {
             let mut named = survey.sites().iter().filter(|site| site.labels.contains(key));
-            wanted.extend(named.next().into_iter().flat_map(functions));
+            wanted.extend(named.next().into_iter().flat_map(|site| site.handlers.clone()));
         } else {
             is_survey |= kind == "redux" || naming::find(&survey, kind, key).is_err();
         }
     }
     if is_survey {
         wanted.extend(worth_opening(&survey));
-        wanted.extend(probes::redux::readers(&survey));
+        let readers = probes::redux::readers(&survey);
+        let _ = Reflect::set(&access, &"stores".into(), &readers.iter().collect::<Array>());
+        wanted.extend(readers);
     }
     want(survey, wanted);
     access
@@ -133,7 +135,7 @@ pub fn open(access: &Array, opened: &Array) -> u32 {
         }
     }
     if is_first_round {
-        wanted.extend(probes::redux::reducers(&survey));
+        wanted.extend(probes::redux::reducers(&survey, &js::data(access, "stores")));
     }
     wanted.retain(|function| !known.has(function));
     want(survey, wanted)
@@ -147,10 +149,6 @@ fn want(survey: Rc<Survey>, functions: Vec<JsValue>) -> u32 {
     list.length()
 }
 
-fn functions(site: &Site) -> impl Iterator<Item = JsValue> {
-    site.handlers.iter().map(|handler| handler.function.clone())
-}
-
 /// Controls come first. A site is opened whole, so that its names are the same when it is resolved.
 fn worth_opening(survey: &Survey) -> Vec<JsValue> {
     let (mut wanted, mut alike) = (Vec::new(), BTreeMap::<String, usize>::new());
@@ -161,10 +159,10 @@ fn worth_opening(survey: &Survey) -> Vec<JsValue> {
             if wanted.len() >= end {
                 break;
             }
-            let count = alike.entry(js::source_up_to(&site.handlers[0].function, 400)).or_default();
+            let count = alike.entry(js::source_up_to(&site.handlers[0], 400)).or_default();
             *count += 1;
             if *count <= MOST_ALIKE {
-                wanted.extend(functions(site));
+                wanted.extend_from_slice(&site.handlers);
             }
         }
     }

@@ -10,7 +10,7 @@ use wasm_bindgen::JsValue;
 
 use super::{
     Survey, dom, naming,
-    probes::{PROBES, library, rank},
+    probes::{self, PROBES, library, rank},
     resolve::Looked,
     shape::{self, Member},
 };
@@ -26,6 +26,12 @@ const FADING: i32 = 3;
 const SEARCH_DEPTH: usize = 2;
 const MOST_SEARCHED: usize = 150;
 
+/// The globals of the page module and of the polyfill.
+const OURS: [&str; 4] = ["__sawPage", "ModelContext", "ToolActivatedEvent", "ToolCancelEvent"];
+/// An object with this many classes is a library's namespace.
+const CLASSES_IN_NAMESPACE: usize = 5;
+const MEMBERS_OF_MINOR: usize = 4;
+
 struct Ranked {
     path: String,
     looked: Looked,
@@ -38,6 +44,8 @@ pub fn overview(survey: &Survey, pristine: &[String], words: &[String]) -> Repor
     known
         .filter_map(|global| global.looked.head.value())
         .for_each(|value| _ = listed.insert(value));
+    // What is hidden is still found by a query.
+    all.retain(|global| global.rank > rank::HIDDEN || !words.is_empty());
     fade(&mut all, 1);
     for (kind, probe) in PROBES {
         let named = naming::named(kind, probe(survey)).into_iter();
@@ -57,46 +65,54 @@ pub fn overview(survey: &Survey, pristine: &[String], words: &[String]) -> Repor
 
     let (mut report, shown, mut search) = (Report::default(), Seen::default(), Search::new(words));
     for Ranked { path, looked: Looked { head, mut members }, rank } in all {
+        let is_named = search.fits(&path) || head.about.iter().any(|about| search.fits(about));
         let mut deeper = Vec::new();
-        if !words.is_empty()
-            && !search.fits(&path)
-            && !head.about.iter().any(|about| search.fits(about))
-        {
+        // Each function and object is shown once, under the best finding that has it.
+        let had_function = members.iter().any(Member::is_function);
+        members.retain(|member| member.value().is_none_or(|v| !js::is_holder(v) || !shown.has(v)));
+        if words.is_empty() {
+            members.retain(|member| !member.is_private());
+            let has_function = members.iter().any(Member::is_function);
+            let has_nothing_new =
+                had_function && !has_function || is_closure(&path) && members.is_empty();
+            if has_nothing_new && path.starts_with('@') {
+                continue;
+            } else if head.about.is_none() && !has_function {
+                members.clear();
+            }
+        } else if !is_named {
             deeper = search.narrow(&mut members);
             if members.is_empty() && deeper.is_empty() {
                 continue;
-            }
-        } else if words.is_empty() {
-            let had_any = members.iter().any(Member::is_function);
-            // Each function is shown once, under the best finding that has it.
-            members.retain(|m| {
-                !m.is_private() && m.value().is_none_or(|v| !v.is_function() || !shown.has(v))
-            });
-            if had_any
-                && !members.iter().any(Member::is_function)
-                && rank < rank::STORE
-                && path.starts_with('@')
-            {
-                continue;
-            }
-            if head.about.is_none() && !members.iter().any(Member::is_function) {
-                members.clear();
             }
         }
         if report.findings.len() == MOST_FINDINGS {
             report.left_out += 1;
             continue;
         }
+        let most = match head.value().and_then(library::best_count) {
+            _ if !words.is_empty() => MEMBERS_IN_OVERVIEW,
+            Some(best) => best,
+            None if rank < rank::FUNCTION => MEMBERS_OF_MINOR,
+            None => MEMBERS_IN_OVERVIEW,
+        };
         members.iter().filter_map(Member::value).for_each(|value| _ = shown.insert(value));
-        report.findings.push(finding(path, Looked { head, members }, deeper, MEMBERS_IN_OVERVIEW));
+        report.findings.push(finding(path, Looked { head, members }, deeper, most));
     }
     report
+}
+
+fn is_closure(path: &str) -> bool {
+    path.starts_with("@closure(") || path.starts_with("@svelte(")
 }
 
 pub fn close_up(path: String, mut looked: Looked, words: &[String]) -> Report {
     let deeper =
         if words.is_empty() { Vec::new() } else { Search::new(words).narrow(&mut looked.members) };
-    Report { findings: vec![finding(path, looked, deeper, MEMBERS_IN_CLOSE_UP)], left_out: 0 }
+    Report {
+        findings: vec![finding(path, looked, deeper, MEMBERS_IN_CLOSE_UP)],
+        ..Report::default()
+    }
 }
 
 fn fade(findings: &mut [Ranked], by: i32) {
@@ -109,8 +125,7 @@ fn finding(path: String, looked: Looked, deeper: Vec<(String, Member)>, most: us
     let Looked { mut head, mut members } = looked;
     // A probe has put its members in order.
     if head.about.is_none() {
-        members
-            .sort_by_key(|member| (member.is_private(), !member.is_method(), member.is_function()));
+        members = probes::methods_first(members);
         if !head.is_function() && members.len() + deeper.len() > 0 {
             head.about = Some(head.value().and_then(shape::class_of).unwrap_or_default());
         }
@@ -122,27 +137,28 @@ fn finding(path: String, looked: Looked, deeper: Vec<(String, Member)>, most: us
 }
 
 fn globals(survey: &Survey, pristine: &[String]) -> Vec<Ranked> {
-    let pristine: BTreeSet<_> = pristine.iter().map(String::as_str).chain(["__sawPage"]).collect();
+    let pristine: BTreeSet<_> = pristine.iter().map(String::as_str).chain(OURS).collect();
     let window = js_sys::global();
     let names = js::names(&window).into_iter().filter_map(|name| name.as_string());
     let names = names.filter(|name| !pristine.contains(name.as_str()) && !is_data(name));
     let all = survey.lexicals().chain(names.filter_map(|name| shape::own(&window, name)));
     let rank = |head: Member| {
         let (path, is_private) = (Root::Name(head.name.clone()).to_string(), head.is_private());
-        let is_class = !head.is_method() && head.is_function();
+
         let mut looked = Looked::at(head);
-        let methods = looked.members.iter().filter(|member| member.is_method()).count();
+        let functions = looked.members.iter().filter(|member| member.is_function());
+        let (methods, classes): (Vec<_>, Vec<_>) = functions.partition(|member| member.is_method());
         let rank = match looked.head.value() {
-            Some(value) if library::recognise(value).is_some() => rank::LIBRARY,
+            Some(value) if library::is_instance(value) => rank::LIBRARY,
             _ if is_private => rank::HIDDEN,
-            // A library's namespace or class: its makers document it, and it holds none of the app.
-            Some(value) if methods > 0 && (is_class || value.is_function() || path.len() < 3) => {
-                rank::FUNCTION - 5
-            }
-            _ if methods > 0 => rank::OBJECT,
+            // A library's makers document it, and it holds nothing of the app.
+            _ if classes.len() >= CLASSES_IN_NAMESPACE => rank::DATA + 5,
+            Some(value) if value.is_function() && !methods.is_empty() => rank::DATA + 5,
+            _ if !methods.is_empty() => rank::OBJECT,
             Some(value) if value.is_function() => rank::FUNCTION,
             Some(value) if value.is_object() => rank::DATA,
-            _ => rank::HIDDEN + 1,
+            Some(value) if value.is_undefined() => rank::HIDDEN,
+            _ => rank::HIDDEN + 20,
         };
         // What frameworks put on an element is not the element's API.
         if looked.head.value().is_some_and(dom::is_node) {

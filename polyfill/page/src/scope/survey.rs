@@ -123,16 +123,19 @@ impl Survey {
             let lexicals = has_debugger.then(|| self.lexicals()).into_iter().flatten();
             let lexicals = lexicals.filter_map(|member| member.value().cloned());
             let expandos = self.tree().expandos.iter().filter(|e| !e.name.starts_with("__"));
+            let (closed, bundled) = probes::closure::held(self);
             let sources = (globals.chain(lexicals))
                 .chain(expandos.map(|expando| expando.value.clone()))
                 .chain(self.react().held.iter().chain(&self.vue().held).cloned())
-                .chain(probes::closure::held(self));
+                .chain(closed);
             for value in sources {
                 if add(&value) {
                     let inner = shape::values(&value, MOST_SIGHTED).map(|(_, inner)| inner);
                     inner.filter(JsValue::is_object).for_each(|inner| _ = add(&inner));
                 }
             }
+            // A bundle has thousands, and names at its top level whatever it keeps.
+            bundled.iter().for_each(|value| _ = add(value));
             all
         })
     }

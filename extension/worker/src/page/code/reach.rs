@@ -1,8 +1,10 @@
 //! Hands the page module what only the debugger can see: top-level bindings, event listeners and
 //! closures. The module says which functions it wants opened, as the items of a list.
 
+use std::collections::HashMap;
+
 use futures::future::join_all;
-use saw_core::{Result, code};
+use saw_core::{Result, code, wire::inspect::ACTIONS};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,6 +18,10 @@ use crate::task::{random_id, spawn};
 const ROUNDS: usize = 2;
 /// In one round. The module asks for fewer, but the page can pose as it.
 const MOST_OPENED: usize = 64;
+/// Elements with listeners. Each costs a command.
+const MOST_TARGETS: usize = 48;
+/// Of those, with a handler from the same place in a script, as the rows of a list have.
+const MOST_ALIKE: usize = 6;
 
 /// The debugger's handle on the module's list. Dropping it lets the page free what was opened.
 pub struct Reach {
@@ -66,6 +72,72 @@ struct Remote {
     object_id: Value,
 }
 
+#[derive(Deserialize)]
+struct Listeners {
+    listeners: Vec<Listener>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listener {
+    #[serde(rename = "type")]
+    event: String,
+    script_id: String,
+    line_number: i64,
+    column_number: i64,
+    /// As it was added: a bound function is still bound.
+    #[serde(default)]
+    original_handler: Remote,
+    backend_node_id: Option<u64>,
+}
+
+/// A target, an event and a handler for each listener of the document and its elements. Shadow
+/// roots are left out: asking for them would also give the listeners of other extensions.
+async fn listeners(Reach { debugger, group, .. }: &Reach) -> Option<Vec<Value>> {
+    // Chrome gives handlers only for an object that is in a group.
+    let params = json!({ "expression": "document", "objectGroup": group });
+    let document: Value = debugger.send("Runtime.evaluate", params).await.ok()?;
+    let params = json!({ "objectId": document["result"]["objectId"], "depth": -1 });
+    let all: Listeners = debugger.send("DOMDebugger.getEventListeners", params).await.ok()?;
+
+    let mut alike = HashMap::<_, usize>::new();
+    let mut targets: Vec<(u64, Vec<&Listener>)> = Vec::new();
+    for listener in
+        all.listeners.iter().filter(|listener| ACTIONS.contains(&listener.event.as_str()))
+    {
+        let Some(node) = listener.backend_node_id else { continue };
+        let count = alike
+            .entry((&listener.script_id, listener.line_number, listener.column_number))
+            .or_default();
+        *count += 1;
+        let has_room = targets.len() < MOST_TARGETS;
+        match targets.last_mut() {
+            Some((last, own)) if *last == node => own.push(listener),
+            _ if *count <= MOST_ALIKE && has_room => targets.push((node, vec![listener])),
+            _ => {}
+        }
+    }
+    let resolve = |(node, _): &(u64, _)| {
+        debugger.send::<Value>(
+            "DOM.resolveNode",
+            json!({ "backendNodeId": node, "objectGroup": group }),
+        )
+    };
+    let mut arguments = Vec::new();
+    for (node, (_, own)) in join_all(targets.iter().map(resolve)).await.into_iter().zip(&targets) {
+        let Ok(node) = node else { continue };
+        for Listener { event, original_handler, .. } in own.iter().take(ACTIONS.len()) {
+            let target = argument(&node["object"]["objectId"]);
+            arguments.extend([
+                target,
+                json!({ "value": event }),
+                argument(&original_handler.object_id),
+            ]);
+        }
+    }
+    Some(arguments)
+}
+
 impl Page {
     /// Opens what the paths in `paths` need, or where it is empty, enough for a survey.
     pub(super) async fn reach(&self, debugger: &Debugger, paths: &str) -> Result<Reach> {
@@ -84,22 +156,20 @@ impl Page {
     }
 
     async fn start_reach(&self, reach: &Reach, paths: &str) -> Result<Value> {
-        let console = json!({
-            "expression": "getEventListeners",
-            "includeCommandLineAPI": true,
-            "objectGroup": reach.group,
-        });
-        // These two address the tab. The call below fails unless both came from this document.
+        let wants_listeners = paths.is_empty() || code::path::needs_closures(paths);
+        // The last two address the tab. The call below fails on a handle from another document.
         let (root, scope, listeners) = futures::try_join!(
             self.root(&reach.debugger),
             self.command(reach, "Runtime.globalLexicalScopeNames", json!({})),
-            self.command(reach, "Runtime.evaluate", console),
+            async { Ok(if wants_listeners { listeners(reach).await } else { None }) },
         )?;
+        let arguments =
+            [json!({ "value": paths })].into_iter().chain(listeners.unwrap_or_default());
         let names = Vec::<String>::deserialize(&scope["names"]).unwrap_or_default();
         let params = json!({
             "objectId": root,
             "functionDeclaration": code::reacher(&names),
-            "arguments": [{ "value": paths }, argument(&listeners["result"]["objectId"])],
+            "arguments": arguments.collect::<Vec<_>>(),
             "objectGroup": reach.group,
         });
         inject::with_module(&self.document, World::Main, async || {

@@ -4,14 +4,14 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use saw_chrome as chrome;
 use saw_core::{
     Millis, Origin,
-    outline::{Request, logs::Exchange, tokens},
+    outline::tokens,
     text::clip,
     wire::inspect::{
-        BUDGET,
+        API, BUDGET,
         api::{body_shape, template},
     },
 };
@@ -25,7 +25,6 @@ use crate::{
         debugger::{self, Debugger},
     },
     task::within,
-    tools::observe,
 };
 
 /// For one tab. Far more than a report can show.
@@ -38,7 +37,7 @@ const PATIENCE: Millis = 3000;
 const SHARE: (usize, usize) = (280, 200);
 
 #[derive(Clone)]
-struct Endpoint {
+pub struct Endpoint {
     /// Of the document that made the request.
     origin: Origin,
     method: String,
@@ -53,22 +52,24 @@ thread_local! {
     static ENDPOINTS: RefCell<HashMap<TabId, Vec<Endpoint>>> = RefCell::default();
 }
 
-/// Empty where there are none. With `alone`, they get the whole budget.
-pub async fn text(
+/// `earlier` are the addresses from Resource Timing. Empty where there is nothing to show. With
+/// `alone`, the requests get the whole budget.
+pub fn text(
     page: &Page,
-    debugger: Option<&Debugger>,
+    watched: &[Endpoint],
+    earlier: &[String],
     query: Option<&str>,
     alone: bool,
 ) -> String {
     let (budget, longest) = if alone { (BUDGET - SHARE.0 / 4, 4 * SHARE.1) } else { SHARE };
     let words: Vec<_> =
         query.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect();
-    let mut lines = within(PATIENCE, lines(page, debugger)).await.unwrap_or_default();
+    let mut lines = lines(&page.document().origin, watched, earlier);
     lines.retain(|line| words.is_empty() || words.iter().any(|w| line.to_lowercase().contains(w)));
     if lines.is_empty() {
         return String::new();
     }
-    let mut text = format!("{}: requests seen", super::API);
+    let mut text = format!("{API}: requests seen");
     if lines.iter().any(|line| line.starts_with('?')) {
         text += " (?: made before inspection, method unknown)";
     }
@@ -82,34 +83,33 @@ pub async fn text(
     text
 }
 
-async fn lines(page: &Page, debugger: Option<&Debugger>) -> Vec<String> {
+/// Watches the page's tab from now on, and gives what its origin has requested there so far.
+pub async fn watched(page: &Page, debugger: Option<&Debugger>) -> Vec<Endpoint> {
+    let Some(debugger) = debugger else { return Vec::new() };
     let (tab, origin) = (page.document().tab, &page.document().origin);
-    // A page's own script is told nothing that the debugger saw.
-    let watched = async {
-        let debugger = debugger?;
-        let limits = json!({
-            "maxResourceBufferSize": LARGEST_BODY,
-            "maxTotalBufferSize": 16 * LARGEST_BODY,
-            "maxPostDataSize": LARGEST_BODY,
-        });
-        debugger.send::<IgnoredAny>("Network.enable", limits).await.ok()?;
-        let own = || {
-            let mut all = ENDPOINTS.with_borrow(|all| all.get(&tab).cloned()).unwrap_or_default();
-            all.retain(|endpoint| endpoint.origin == *origin);
-            all
-        };
-        join_all(own().into_iter().filter_map(|e| e.unread).map(|id| read(debugger, tab, id)))
-            .await;
-        Some(own())
+    let own = || {
+        let mut all = ENDPOINTS.with_borrow(|all| all.get(&tab).cloned()).unwrap_or_default();
+        all.retain(|endpoint| endpoint.origin == *origin);
+        all
     };
-    let (watched, earlier) =
-        futures::join!(watched, observe::ask::<Vec<Exchange>>(page, Request::Resources));
-    let watched = watched.unwrap_or_default();
+    let limits = json!({
+        "maxResourceBufferSize": LARGEST_BODY,
+        "maxTotalBufferSize": 16 * LARGEST_BODY,
+        "maxPostDataSize": LARGEST_BODY,
+    });
+    let answers = own().into_iter().filter_map(|e| e.unread).map(|id| read(debugger, tab, id));
+    within(
+        PATIENCE,
+        join(debugger.send::<IgnoredAny>("Network.enable", limits), join_all(answers)),
+    )
+    .await;
+    own()
+}
+
+fn lines(origin: &Origin, watched: &[Endpoint], earlier: &[String]) -> Vec<String> {
     let mut known: Vec<_> = watched.iter().map(|endpoint| endpoint.template.clone()).collect();
     let mut lines: Vec<_> = watched.iter().rev().map(line).collect();
-    let earlier = earlier.unwrap_or_default();
-    let earlier = earlier.iter().filter(|exchange| exchange.purpose() == Some("fetch"));
-    for template in earlier.filter_map(|exchange| template(&exchange.url, origin)) {
+    for template in earlier.iter().filter_map(|address| template(address, origin)) {
         if known.len() < MOST_KEPT && !known.contains(&template) {
             lines.push(format!("? {template}"));
             known.push(template);

@@ -10,7 +10,7 @@ use saw_core::{
     outline::tokens,
     tools::InspectScope,
     wire::{
-        inspect::{BUDGET, Callable, Inspect, Report},
+        inspect::{API, BUDGET, Callable, Inspect, Report},
         page::ToPage,
     },
 };
@@ -24,31 +24,25 @@ use crate::{
     page::{PROMPT, Page, debugger::Debugger},
 };
 
-/// The path that lists the site's requests.
-const API: &str = "@api";
-
 pub async fn run(call: &Call, InspectScope { tab, query, path }: InspectScope) -> Result<Output> {
-    let path = path.filter(|path| !path.trim().is_empty());
-    let only_api = path.as_deref() == Some(API);
-    let path = path.filter(|_| !only_api).map(|path| Path::parse(&path)).transpose()?;
+    let path = match path.as_deref().map(str::trim) {
+        None | Some("") => None,
+        Some(API) => Some(API.into()),
+        Some(path) => Some(Path::parse(path)?.to_string()),
+    };
     let document = tabs::document(call, tab.as_deref()).await?;
     let page = gate::enter(call, document, Need::read("inspect this page's scripts")).await?;
     let debugger = page.debugger().await.ok();
-    let (report, requests) = futures::join!(
-        async {
-            match only_api {
-                true => Ok(Report::default()),
-                false => report(&page, debugger.clone(), query.clone(), path.as_ref()).await,
-            }
-        },
-        async {
-            match path {
-                Some(_) => String::new(),
-                None => api::text(&page, debugger.as_ref(), query.as_deref(), only_api).await,
-            }
-        },
+    let only_api = path.as_deref() == Some(API);
+    // A page's own script has no debugger, and is told nothing that the debugger saw.
+    let watcher = debugger.as_ref().filter(|_| only_api || path.is_none());
+    let (report, watched) = futures::join!(
+        report(&page, debugger.clone(), query.clone(), path),
+        api::watched(&page, watcher)
     );
-    let findings = report?.text(BUDGET.saturating_sub(tokens::estimate(&requests)));
+    let report = report?;
+    let requests = api::text(&page, &watched, &report.requests, query.as_deref(), only_api);
+    let findings = report.text(BUDGET.saturating_sub(tokens::estimate(&requests)));
     audit::note(call.record(Event::Discovered, call.origin(), "The page's objects and functions"));
     let output = match format!("{findings}\n{requests}").trim() {
         "" => Output::default().say("Nothing found."),
@@ -74,13 +68,14 @@ async fn report(
     page: &Page,
     debugger: Option<Debugger>,
     query: Option<String>,
-    path: Option<&Path>,
+    path: Option<String>,
 ) -> Result<Report> {
-    let path = path.map(Path::to_string);
-    let pristine = page.pristine_globals().await?;
-    let request = ToPage::Inspect(Inspect { pristine, query, path: path.clone() });
+    let request = async {
+        let pristine = if path.is_none() { page.pristine_globals().await? } else { Vec::new() };
+        Ok(ToPage::Inspect(Inspect { pristine, query, path: path.clone() }))
+    };
     match debugger {
-        Some(debugger) => page.ask_page_with_debugger(debugger, &request, path.as_deref()).await,
-        None => page.ask_page(&request, PROMPT).await,
+        Some(debugger) => page.ask_page_with_debugger(debugger, request, path.as_deref()).await,
+        None => page.ask_page(&request.await?, PROMPT).await,
     }
 }

@@ -26,13 +26,15 @@ const MOST_HELD: usize = 4000;
 
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
     let is_angular = survey.expandos("__ngContext__").next().is_some();
+    let is_svelte = survey.sites().iter().any(|site| site.is_svelte);
     let instances = survey.sightings().iter().filter(|value| library::is_instance(value));
     let widgets: Vec<_> = instances.filter_map(library::container).collect();
     let candidate = |site: &Site| {
         let members = members(survey, site);
-        // The listeners of Angular and of a widget lead into the library, which has its own probe.
+        // The listeners of Angular, Svelte and widgets lead into the library, which has its own probe.
         let is_plumbing = !members.is_empty()
             && (is_angular && js::with_key("__ngContext__", |key| js::has_own(&site.target, key))
+                || is_svelte && js::source(&site.handlers[0]).contains("composedPath")
                 || widgets.iter().any(|widget| dom::contains(widget, &site.target)));
         let rank = if is_plumbing { rank::HIDDEN } else { rank(survey, site, rank::CLOSURE) };
         Candidate::gathered(site.labels.clone(), members, rank)
@@ -41,7 +43,7 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
 }
 
 pub fn rank(survey: &Survey, site: &Site, best: i32) -> i32 {
-    match site.handlers.iter().all(|handler| Opened::of(survey, &handler.function).is_some()) {
+    match site.handlers.iter().all(|handler| Opened::of(survey, handler).is_some()) {
         false => rank::HIDDEN,
         true if site.is_control => best,
         true if dom::is_element(&site.target) => rank::FUNCTION,
@@ -49,11 +51,10 @@ pub fn rank(survey: &Survey, site: &Site, best: i32) -> i32 {
     }
 }
 
-/// The values in every opened scope. A bundle's scope is the same for all its handlers.
-pub fn held(survey: &Survey) -> Vec<JsValue> {
-    let (mut held, mut bundles) = (Vec::new(), BTreeSet::new());
-    let Some(all) = Opened::all(survey) else { return held };
-    for Opened { scopes, this } in all {
+/// The values in the opened scopes: the handlers' own, and those of the bundles round them.
+pub fn held(survey: &Survey) -> (Vec<JsValue>, Vec<JsValue>) {
+    let (mut held, mut bundled, mut bundles) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for Opened { scopes, this } in Opened::all(survey).into_iter().flatten() {
         held.push(this);
         for scope in scopes {
             if !is_bundle(&scope) {
@@ -61,13 +62,13 @@ pub fn held(survey: &Survey) -> Vec<JsValue> {
             } else if bundles.insert(size(&scope)) {
                 // Of its many functions, only a store's hook or an action creator has members.
                 let values = shape::values(&scope, MOST_HELD).map(|(_, value)| value);
-                held.extend(values.filter(|value| {
+                bundled.extend(values.filter(|value| {
                     value.is_object() || value.is_function() && js::keys(value).length() > 2
                 }));
             }
         }
     }
-    held
+    (held, bundled)
 }
 
 /// What the site's handlers use, then what they could. Empty until they have been opened.
@@ -75,9 +76,8 @@ pub fn members(survey: &Survey, site: &Site) -> Vec<Member> {
     let (mut found, seen) = (Vec::<(String, bool, JsValue)>::new(), Seen::default());
     let mut scopes = Vec::new();
     for handler in &site.handlers {
-        let inner =
-            wrapped(survey, &handler.function).filter(|inner| Opened::of(survey, inner).is_some());
-        let own = inner.iter().chain([&handler.function]);
+        let inner = wrapped(survey, handler).filter(|inner| Opened::of(survey, inner).is_some());
+        let own = inner.iter().chain([handler]);
         for (function, opened) in own.filter_map(|f| Some((f, Opened::of(survey, f)?))) {
             let is_minified = !is_spaced(&js::source(function));
             let mut add = |name: &str, value: &JsValue| {
@@ -122,6 +122,8 @@ pub fn members(survey: &Survey, site: &Site) -> Vec<Member> {
 
 fn is_useful(value: &JsValue) -> bool {
     js::is_holder(value) && !dom::is_node(value) && *value != *js_sys::global()
+// A Vue component's view of itself, which has its own probe.
+&& js::data(value, "_.vnode").is_undefined()
 }
 
 /// A minifier hands its names out anew at each build, so such a variable is named by its content.

@@ -71,7 +71,7 @@ const LIBRARIES: &[Library] = &[
 ];
 
 fn library_of(value: &JsValue) -> Option<&'static Library> {
-    let prototype = js::prototype(value).filter(|_| value.is_object() && !js::is_array(value))?;
+    let prototype = (value.is_object() && !js::is_array(value)).then(|| js::prototype(value))??;
     // A class's prototype has the methods too, and is not an instance.
     if js::data(value, "constructor").is_function() || js::prototype(&prototype).is_none() {
         return None;
@@ -83,12 +83,17 @@ fn library_of(value: &JsValue) -> Option<&'static Library> {
 }
 
 pub fn is_instance(value: &JsValue) -> bool {
-    value.is_object() && library_of(value).is_some()
+    library_of(value).is_some()
+}
+
+/// How many of an instance's members come first.
+pub fn best_count(value: &JsValue) -> Option<usize> {
+    Some(library_of(value)?.best.split(';').count())
 }
 
 /// The element that an instance draws in.
 pub fn container(instance: &JsValue) -> Option<JsValue> {
-    shape::values(instance, 80).map(|(_, value)| value).find(dom::is_element)
+    shape::values(instance, 200).map(|(_, value)| value).find(dom::is_element)
 }
 
 pub fn recognise(value: &JsValue) -> Option<Candidate> {

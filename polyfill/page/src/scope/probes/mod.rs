@@ -88,8 +88,15 @@ impl Candidate {
     }
 }
 
-fn methods_first(mut members: Vec<Member>) -> Vec<Member> {
-    members.sort_by_key(|member| (member.is_private(), !member.is_method(), member.is_function()));
+/// Methods and groups of actions, other objects that have methods, data, classes, and last what is private.
+pub fn methods_first(mut members: Vec<Member>) -> Vec<Member> {
+    members.sort_by_cached_key(|member| match member.value() {
+        _ if member.is_private() => 4,
+        _ if member.name.starts_with(|c: char| c.is_ascii_uppercase()) => 3,
+        _ if member.is_function() => 0,
+        Some(value) if shape::has_methods(value) => usize::from(!member.name.ends_with("ctions")),
+        _ => 2_usize,
+    });
     members
 }
 

@@ -20,6 +20,8 @@ const PROVIDER: u8 = 10;
 const FUNCTIONS: [u8; 3] = [0, 11, 15];
 const MOST_PROPS: usize = 40;
 const MOST_HOOKS: usize = 60;
+/// Between a component and the element that it is named by.
+const MOST_WRAPPERS: usize = 16;
 /// React calls these itself.
 const LIFECYCLE: &[&str] =
     &["render", "component", "shouldComponent", "getSnapshot", "UNSAFE_", "forceUpdate"];
@@ -97,26 +99,25 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         all.filter(|m| m.is_method() && m.name != "children" && !m.name.starts_with("render"))
             .collect()
     };
-    let candidate = |(tag, fiber): &(u8, JsValue)| {
+    let mut last_host = None;
+    let mut all: Vec<Candidate> = Vec::new();
+    let mut candidate = |(tag, fiber): &(u8, JsValue), all: &mut Vec<Candidate>| {
         if *tag == PROVIDER {
             let value = js::data(fiber, "memoizedProps.value");
             let keys: Vec<_> = function_names(&functions(&value)).collect();
             let is_plumbing =
                 keys.is_empty() || value.is_function() || js::data(&value, "store").is_object();
             let about = "context".into();
-            return (!is_plumbing).then_some(Candidate {
-                keys,
-                value,
-                listed: None,
-                about,
-                rank: rank::COMPONENT + 8,
-            });
+            let rank = rank::COMPONENT + 8;
+            return (!is_plumbing).then_some(Candidate { keys, value, listed: None, about, rank });
         }
         let kind = js::data(fiber, "type");
         let component = if kind.is_function() { kind } else { js::data(&kind, "render") };
-        let host = linked(js::data(fiber, "child"), "child").take(4).find(|f| self::tag(f) == HOST);
+        let host = linked(js::data(fiber, "child"), "child")
+            .take(MOST_WRAPPERS)
+            .find(|f| self::tag(f) == HOST);
         let labels =
-            host.map(|host| dom::labels(&js::data(&host, "stateNode"))).unwrap_or_default();
+            host.as_ref().map(|host| dom::labels(&js::data(host, "stateNode"))).unwrap_or_default();
         // Of a component that repeats, the first two show that nothing sets them apart.
         if !once.insert(&component)
             && !twice.insert(&component)
@@ -128,22 +129,37 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         if *tag == CLASS {
             members.splice(..0, methods(&js::data(fiber, "stateNode")));
         }
-        let actions = members.iter().filter(|member| member.is_function()).count();
         if *tag != CLASS {
             members.extend(setters(fiber, &component));
         }
         members.first()?;
+        // Wrappers and what they wrap draw the same element, and count as one.
+        let mut keys = Vec::new();
+        let is_same = host.is_some() && last_host == host;
+        if let Some(outer) = all.pop_if(|outer| is_same && outer.listed.is_some()) {
+            let outer_members = outer.members();
+            members.retain(|member| outer_members.iter().all(|other| other.name != member.name));
+            members.splice(..0, outer_members);
+            keys = outer.keys;
+        }
+        last_host = host;
+        let actions =
+            members.iter().filter(|m| m.is_function() && !m.name.starts_with("setState")).count();
         let name = ["displayName", "name"]
             .into_iter()
             .find_map(|key| js::data(&component, key).as_string());
-        let keys = name.filter(|name| !is_short(name)).into_iter();
+        let keys = keys.into_iter().chain(name.filter(|name| !is_short(name)));
         let keys = keys.chain(labels.iter().filter(|label| label.starts_with('#')).cloned());
         let keys = keys.chain(function_names(&members)).chain(labels.iter().cloned()).collect();
         let rank =
-            if actions > 0 { rank::COMPONENT + actions.min(5) as i32 } else { rank::CLOSURE };
+            if actions > 0 { rank::COMPONENT + actions.min(5) as i32 } else { rank::DATA + 8 };
         Some(Candidate::gathered(keys, members, rank))
     };
-    survey.react().components.iter().filter_map(candidate).collect()
+    for component in &survey.react().components {
+        let found = candidate(component, &mut all);
+        all.extend(found);
+    }
+    all
 }
 
 /// A class component's methods, bound to it, and its state.

@@ -32,8 +32,8 @@ pub fn readers(survey: &Survey) -> Vec<JsValue> {
 }
 
 /// Opening them shows the reducers that they combine.
-pub fn reducers(survey: &Survey) -> Vec<JsValue> {
-    let all = readers(survey).into_iter().flat_map(|reader| beside(survey, &reader));
+pub fn reducers(survey: &Survey, readers: &JsValue) -> Vec<JsValue> {
+    let all = js::elements(readers, u32::MAX).flat_map(|reader| beside(survey, &reader));
     all.filter(|function| js::data(function, "length").as_f64() != Some(1.0)).take(6).collect()
 }
 
@@ -72,7 +72,9 @@ fn types(survey: &Survey, store: &JsValue) -> Vec<String> {
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
     let candidate = |store: &JsValue| {
         let state = state_of(store).unwrap_or_default();
-        let slices = shape::values(&state, 8).filter_map(|(key, _)| key.as_string());
+        // The members of an Immutable.js map are not the app's slices.
+        let most = if shape::chain(&state).count() == 1 { 8 } else { 0 };
+        let slices = shape::values(&state, most).filter_map(|(key, _)| key.as_string());
         let keys = slices.filter(|key| !is_data(key)).chain(["store".into()]).collect();
         let method = |name| Member::new(name, js::data(store, name));
         let types = types(survey, store).join(" | ");

@@ -1,11 +1,10 @@
 //! Vue 3 components, found from each app's root through the tree of virtual nodes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use saw_core::code::parameters;
 use wasm_bindgen::JsValue;
 
-use super::{Candidate, function_names, methods_first, rank};
+use super::{Candidate, function_names, rank};
 use crate::{
     js::{self, Seen},
     scope::{
@@ -13,6 +12,9 @@ use crate::{
         shape::{self, Member, Slot},
     },
 };
+
+/// More components than this have a member of one name only through a mixin.
+const MOST_SHARING: usize = 3;
 
 #[derive(Default)]
 pub struct Found {
@@ -101,42 +103,50 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         let holders = ["setupState", "data", "ctx", "props"].map(|name| js::data(instance, name));
         let all = [&exposed].into_iter().chain(&holders).flat_map(shape::members);
         let all = all.filter(|m| !m.name.starts_with(['_', '$']) && names.insert(m.name.clone()));
-        let mut members = methods_first(all.map(unwrapped).collect());
-        let mut own = Vec::new();
+        let mut members: Vec<_> = all.map(unwrapped).collect();
         for member in members.iter_mut().filter(|member| member.is_function()) {
-            let name = member.name.as_str().into();
-            member.parameters = original(&options, &name, 4).map(|f| parameters(&js::source(&f)));
-            if member.parameters.is_none() || original(&options, &name, 0).is_some() {
-                own.push(member.name.clone());
+            if let Some(method) = original(&options, &member.name.as_str().into(), 4) {
+                member.slot = Slot::Value(method);
             }
         }
-        // Its own methods say more than those of its mixins, which others have too.
-        members.sort_by_key(|member| {
-            (!own.contains(&member.name), member.is_function(), member.value().is_none())
-        });
         let name =
             ["name", "__name"].into_iter().find_map(|key| js::data(&options, key).as_string());
         let keys = name.into_iter().chain(function_names(&members)).chain(labels).collect();
-        let rank = match own.len() {
-            0 if members.iter().all(|member| !member.is_function()) => rank::HIDDEN,
-            count => rank::COMPONENT + count.min(5) as i32,
-        };
         // What `<script setup>` exposes is not on the instance's proxy.
-        Some(
-            if exposed.is_object()
-                && js::keys(&holders[0]).length() + js::keys(&holders[1]).length() == 0
-            {
-                Candidate::gathered(keys, members, rank)
-            } else {
+        let is_closed =
+            js::keys(&holders[0]).length() == 0 && js::data(&options, "methods").is_undefined();
+        Some(match exposed.is_object() && is_closed {
+            true => Candidate::gathered(keys, members, rank::HIDDEN),
+            false => {
+                let value = js::data(instance, "proxy");
                 Candidate {
                     keys,
-                    value: js::data(instance, "proxy"),
+                    value,
                     listed: Some(members),
                     about: String::new(),
-                    rank,
+                    rank: rank::HIDDEN,
                 }
-            },
-        )
+            }
+        })
     };
-    survey.vue().instances.iter().filter_map(candidate).collect()
+    let mut all: Vec<_> = survey.vue().instances.iter().filter_map(candidate).collect();
+    rank_by_own_members(&mut all);
+    all
+}
+
+/// A component's own members say more than those of its mixins, which others have too.
+fn rank_by_own_members(all: &mut [Candidate]) {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for member in all.iter().flat_map(|candidate| candidate.listed.iter().flatten()) {
+        *counts.entry(member.name.clone()).or_default() += 1;
+    }
+    for Candidate { listed, rank, .. } in all {
+        let Some(members) = listed else { continue };
+        let is_own = |member: &Member| counts[&member.name] <= MOST_SHARING;
+        members.sort_by_cached_key(|m| 2 * usize::from(!is_own(m)) + usize::from(!m.is_function()));
+        if members.iter().any(Member::is_function) {
+            let own = members.iter().filter(|member| member.is_function() && is_own(member));
+            *rank = rank::COMPONENT + own.count().min(5) as i32;
+        }
+    }
 }
