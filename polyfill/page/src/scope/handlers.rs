@@ -90,7 +90,9 @@ pub fn sites(survey: &Survey) -> Vec<Site> {
             }
         } else if name == "events" {
             for (name, function) in members() {
-                sites.add(element, &name, function).map(|site| site.is_svelte = true);
+                if let Some(site) = sites.add(element, &name, function) {
+                    site.is_svelte = true;
+                }
             }
         } else if name.starts_with("jQuery") {
             for (event, all) in shape::values(&js::data(&expando.value, "events"), 40) {
