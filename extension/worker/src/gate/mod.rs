@@ -35,13 +35,16 @@ pub struct Need {
     action: Action,
     wish: String,
     details: Vec<Detail>,
+    /// What the audit trail keeps of them.
+    recorded: Vec<Detail>,
     offers_consequential: bool,
 }
 
 impl Need {
     /// `wish` completes "Claude Desktop wants to …".
     pub fn new(action: Action, wish: impl Into<String>) -> Self {
-        Self { action, wish: wish.into(), details: Vec::new(), offers_consequential: false }
+        let (details, recorded) = Default::default();
+        Self { action, wish: wish.into(), details, recorded, offers_consequential: false }
     }
 
     pub fn read(wish: impl Into<String>) -> Self {
@@ -49,8 +52,14 @@ impl Need {
     }
 
     /// Adds to what the dialog shows and the audit trail keeps.
-    pub fn showing(mut self, detail: Detail) -> Self {
-        self.details.push(detail);
+    pub fn showing(self, detail: Detail) -> Self {
+        self.showing_but_recording(detail.clone(), detail)
+    }
+
+    /// For what the user must see, but which may turn out to be a credential.
+    pub fn showing_but_recording(mut self, shown: Detail, recorded: Detail) -> Self {
+        self.details.push(shown);
+        self.recorded.push(recorded);
         self
     }
 }
@@ -112,12 +121,12 @@ pub async fn pass(
     if need.action == Action::Read && is_reading(call, origin) {
         return Ok(permit);
     }
-    let Need { action, wish, details, offers_consequential } = need;
+    let Need { action, wish, details, recorded, offers_consequential } = need;
     let request = Request { caller: call.caller.clone(), origin: origin.cloned(), action };
     let place = call.requests.borrow().len();
     call.requests.borrow_mut().push((request.clone(), false));
 
-    let detail: Vec<_> = audit::secrets(|s| details.iter().map(|d| d.for_audit(s)).collect());
+    let detail: Vec<_> = audit::secrets(|s| recorded.iter().map(|d| d.for_audit(s)).collect());
     let entry =
         Record { detail: detail.join("\n"), ..call.record(Event::Allowed, origin.cloned(), &wish) };
     let refuse = |why: &str| {
