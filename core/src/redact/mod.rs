@@ -132,6 +132,15 @@ impl Secrets {
         named_values(text, &mut found);
         let url_passwords = URL_PASSWORD.captures_iter(text).filter_map(|url| url.get(1));
         found.extend(url_passwords.map(|password| password.range()));
+        self.mask_found(text, found)
+    }
+
+    /// Masks only the values that were learned, in text that has been through [`Self::mask`].
+    pub fn mask_known<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.mask_found(text, Vec::new())
+    }
+
+    fn mask_found<'t>(&self, text: &'t str, mut found: Vec<Range<usize>>) -> Cow<'t, str> {
         for known in &self.known {
             found.extend(text.match_indices(known).map(|(at, _)| at..at + known.len()));
         }

@@ -56,6 +56,18 @@ impl Output {
         }
     }
 
+    /// Masks `secrets` in all that has been added, for a page that repeats what was typed into it.
+    pub fn mask(mut self, secrets: &Secrets) -> Self {
+        self.text.iter_mut().for_each(|text| *text = secrets.mask_known(text).into_owned());
+        self
+    }
+
+    /// Adds all that another output says.
+    pub fn then(mut self, more: Self) -> Self {
+        self.text.extend(more.text);
+        self
+    }
+
     pub fn image(mut self, _permit: &Permit, mime_type: &str, base64: String) -> Self {
         self.images.push(Content::Image { mime_type: mime_type.into(), base64 });
         self
