@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Button, Facts, Format, Load, Property, keys::Chord};
-use crate::outline::{Place, Target};
+use crate::outline::Target;
 
 /// Of one step's files. As base64 they stay under Chrome's 64 MiB for a message.
 pub const MAX_FILE_BYTES: usize = 32 << 20;
@@ -16,9 +16,9 @@ pub enum Request {
     Preview(Vec<Aim>),
     /// Readies an element for input, and starts to watch the page. Answered with [`Aimed`].
     Aim { aim: Aim, durable: bool },
-    /// Carries a point out of the frame at `place`, if nothing covers it there. Without a point,
-    /// checks that the frame has the focus. Answered with `Option<`[`Point`]`>`.
-    Outward { place: Place, point: Option<Point> },
+    /// Answered with `Option<String>`: the ref of the frame of another origin that a click at this
+    /// point would go to or, without a point, that has the focus.
+    FrameAt(Option<Point>),
     /// Acts on the element that was last aimed at. Answered with `bool`: whether it was taken.
     Do(Deed),
     /// Answered with [`Settled`], once the page has run what it had queued and, with `frame`, has
@@ -28,7 +28,7 @@ pub enum Request {
     Probe { target: Target, property: Property },
     /// Answered with text, which is JSON for all but a plain [`Format::Text`].
     Extract { target: Option<Target>, format: Format, attributes: Vec<String> },
-    /// Answered with `Option<`[`Target`]`>`: one without a ref.
+    /// Answered with a [`Target`] that has no ref.
     Durable(Target),
     /// Answered with `()`.
     Scroll { target: Option<Target>, x: Option<i32>, y: Option<i32> },
@@ -139,6 +139,8 @@ pub enum Deed {
     HasChanged,
     /// Changes nothing. An element that has left the page counts as agreeing.
     IsChecked(bool),
+    /// Changes nothing: whether a drag from here is the browser's own drag and drop.
+    IsDraggable,
     SetValue(String),
     /// Offers text as a paste would, without the clipboard.
     Paste(String),

@@ -1,5 +1,6 @@
 //! What Chrome says about tabs and documents. Nothing here reads or changes a page.
 
+pub mod activity;
 mod document;
 pub mod tabs;
 
@@ -10,6 +11,7 @@ use saw_core::{Failure, FailureKind};
 pub type TabId = i32;
 
 pub fn listen() {
+    activity::listen();
     document::listen();
     tabs::listen();
 }

@@ -24,12 +24,16 @@ struct Session {
     handles: HashMap<TabId, u64>,
     last_used: HashMap<String, TabId>,
     opened_by_agents: HashSet<TabId>,
+    /// Each client's tab group.
+    groups: HashMap<String, i32>,
 }
 
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::default();
     /// Stored for good, so that a handle from before a restart never names another tab.
     static LAST_HANDLE: Cell<u64> = const { Cell::new(0) };
+    static BATCHES: RefCell<HashMap<TabId, Arc<Mutex<()>>>> = RefCell::default();
+    static GROUPING: Arc<Mutex<()>> = Arc::default();
     static INPUT: RefCell<HashMap<TabId, Arc<Mutex<()>>>> = RefCell::default();
 }
 
@@ -47,6 +51,8 @@ pub struct Tab {
     pub status: String,
     #[serde(default)]
     pub last_accessed: f64,
+    #[serde(default)]
+    pub discarded: bool,
 }
 
 pub async fn load() -> Result<()> {
@@ -92,6 +98,65 @@ pub fn mark_opened_by_agent(tab: TabId) {
     change(|session| session.opened_by_agents.insert(tab));
 }
 
+/// Marks a tab as the agent's, and moves it into the caller's group.
+pub fn adopt(caller: &Caller, tab: TabId) {
+    mark_opened_by_agent(tab);
+    let title = caller.to_string();
+    spawn(async move {
+        let _one_at_a_time = GROUPING.with(Arc::clone).lock_owned().await;
+        if let Some(group) = SESSION.with_borrow(|session| session.groups.get(&title).copied())
+            && chrome::run("tabs.group", [json!({ "tabIds": tab, "groupId": group })]).await.is_ok()
+        {
+            return;
+        }
+        // The group went with its last tab. A popup window can have none.
+        let Ok(Tab { window_id, .. }) = get(tab).await else { return };
+        let options = json!({ "tabIds": tab, "createProperties": { "windowId": window_id } });
+        if let Ok(group) = chrome::call::<i32>("tabs.group", [options]).await {
+            drop(chrome::run(
+                "tabGroups.update",
+                (group, json!({ "title": title, "color": "cyan" })),
+            ));
+            change(|session| session.groups.insert(title, group));
+        }
+    });
+}
+
+/// Opens a tab of the agent's own, in the background, and selects it.
+pub async fn create(call: &Call, url: &str) -> Result<TabId> {
+    let tab = match chrome::call::<Tab>("tabs.create", [json!({ "url": url, "active": false })])
+        .await
+    {
+        Ok(tab) => tab.id,
+        // Chrome may be running with no window.
+        Err(error) => {
+            let window = chrome::call("windows.create", [json!({ "url": url, "focused": false })]);
+            let window: serde_json::Value = window.await.map_err(failure)?;
+            window["tabs"][0]["id"].as_i64().ok_or_else(|| failure(error))? as TabId
+        }
+    };
+    adopt(&call.caller, tab);
+    select(call, tab);
+    Ok(tab)
+}
+
+/// Chrome brings a page's popup to the front. This puts back the tab that the user was on.
+pub async fn send_back(popup: TabId) -> Result<()> {
+    let Tab { active: true, window_id, .. } = get(popup).await? else { return Ok(()) };
+    let others = chrome::call("tabs.query", [json!({ "windowId": window_id, "active": false })]);
+    let others: Vec<Tab> = others.await.map_err(failure)?;
+    let Some(before) = others.iter().max_by(|a, b| a.last_accessed.total_cmp(&b.last_accessed))
+    else {
+        return Ok(());
+    };
+    chrome::run("tabs.update", (before.id, json!({ "active": true }))).await.map_err(failure)
+}
+
+/// Held by a batch of steps, so that no other runs in its tab.
+pub async fn hold(tab: TabId) -> OwnedMutexGuard<()> {
+    BATCHES.with_borrow_mut(|locks| locks.entry(tab).or_default().clone()).lock_owned().await
+}
+
 pub fn was_opened_by_agent(tab: TabId) -> bool {
     SESSION.with_borrow(|session| session.opened_by_agents.contains(&tab))
 }
@@ -124,7 +189,16 @@ pub async fn document(call: &Call, handle: Option<&str>) -> Result<Document> {
     if let Some(own) = &call.document {
         return Ok(own.clone());
     }
-    let document = Document::top(resolve(call, handle).await?).await?;
+    let tab = resolve(call, handle).await?;
+    let document = match Document::top(tab).await {
+        Err(_) if get(tab).await.is_ok_and(|tab| tab.discarded) => {
+            return Err(FailureKind::Gone.because(
+                "Chrome has discarded the tab's page to save memory.",
+                "Bring it back with navigate and the url \"reload\".",
+            ));
+        }
+        document => document?,
+    };
     select(call, document.tab);
     Ok(document)
 }
@@ -169,8 +243,28 @@ pub async fn hold_input(tab: TabId) -> OwnedMutexGuard<()> {
 }
 
 pub fn listen() {
+    // A discarded tab may get a new id. It keeps its handle.
+    chrome::listen("tabs.onReplaced", |(new, old, _): (TabId, TabId, IgnoredAny)| {
+        spawn(async move {
+            if crate::loaded().await.is_ok() {
+                change(|session| {
+                    let number = session.handles.remove(&old);
+                    session.handles.extend(number.map(|number| (new, number)));
+                    if session.opened_by_agents.remove(&old) {
+                        session.opened_by_agents.insert(new);
+                    }
+                    session
+                        .last_used
+                        .values_mut()
+                        .filter(|tab| **tab == old)
+                        .for_each(|tab| *tab = new);
+                });
+            }
+        });
+    });
     chrome::listen("tabs.onRemoved", |(tab, _, _): (TabId, IgnoredAny, IgnoredAny)| {
         INPUT.with_borrow_mut(|locks| locks.remove(&tab));
+        BATCHES.with_borrow_mut(|locks| locks.remove(&tab));
         spawn(async move {
             let known = || SESSION.with_borrow(|session| session.handles.contains_key(&tab));
             if crate::loaded().await.is_ok() && known() {

@@ -25,12 +25,27 @@ use crate::{
 /// Long enough to span a model's pause between two calls.
 const IDLE_TIME: Millis = 60_000;
 
+/// An `alert`, `confirm`, `prompt` or `beforeunload` that has stopped a tab's scripts.
+#[derive(Clone, PartialEq, Deserialize)]
+pub struct Dialog {
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// Of the document that opened it, which may be a frame.
+    pub url: String,
+    pub message: String,
+    #[serde(default, rename = "defaultPrompt")]
+    pub default: String,
+}
+
 struct Session {
     tab: TabId,
     attached: Shared<LocalBoxFuture<'static, chrome::Result<()>>>,
     last_used: Cell<Millis>,
-    /// The kind of JavaScript dialog that is open, such as "alert".
-    dialog: RefCell<Option<String>>,
+    dialog: RefCell<Option<Dialog>>,
+    /// The page has been told that it is in front.
+    awake: Cell<bool>,
+    /// Its viewport has a size that would be lost with the session.
+    resized: Cell<bool>,
     /// The id of the top document, and the debugger's handle on it.
     root: RefCell<Option<(String, String)>>,
 }
@@ -89,6 +104,45 @@ impl Debugger {
         Ok(serde_json::from_value(acknowledged.await?)?)
     }
 
+    /// Sends input events without waiting for each. Chrome holds a lone mouse move back until the
+    /// next frame, but not one that a press follows.
+    pub async fn input(&self, events: Vec<(&'static str, Value)>) -> chrome::Result<()> {
+        let held = tabs::hold_input(self.0.tab).await;
+        let target = json!({ "tabId": self.0.tab });
+        let send = |(method, params)| {
+            chrome::run("debugger.sendCommand", (target.clone(), method, params))
+        };
+        let sent = futures::future::try_join_all(events.into_iter().map(send));
+        detached(async move {
+            let _held = held;
+            sent.await.map(drop)
+        })
+        .await
+    }
+
+    /// Makes a background tab draw and take input as if it were in front. It takes no focus.
+    pub async fn wake(&self) -> chrome::Result<()> {
+        if !self.0.awake.get() {
+            let method = "Emulation.setFocusEmulationEnabled";
+            self.send::<Value>(method, json!({ "enabled": true })).await?;
+            self.0.awake.set(true);
+        }
+        Ok(())
+    }
+
+    /// Gives the page a viewport of this width and height, or with None that of its window.
+    pub async fn resize(&self, size: Option<(u32, u32)>) -> chrome::Result<()> {
+        let (width, height) = size.unwrap_or_default();
+        let metrics =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
+        match size {
+            Some(_) => self.send::<Value>("Emulation.setDeviceMetricsOverride", metrics).await?,
+            None => self.send("Emulation.clearDeviceMetricsOverride", json!({})).await?,
+        };
+        self.0.resized.set(size.is_some());
+        Ok(())
+    }
+
     pub fn shows_dialog(&self) -> bool {
         self.0.dialog.borrow().is_some()
     }
@@ -119,6 +173,8 @@ fn open(tab: TabId) -> Rc<Session> {
         attached: attached.boxed_local().shared(),
         last_used: Cell::new(now()),
         dialog: RefCell::default(),
+        awake: Cell::default(),
+        resized: Cell::default(),
         root: RefCell::default(),
     });
     spawn(detach_when_idle(Rc::downgrade(&session)));
@@ -130,7 +186,7 @@ async fn detach_when_idle(session: std::rc::Weak<Session>) {
         sleep(IDLE_TIME / 4).await;
         let in_use = session.strong_count() > 1;
         let Some(session) = session.upgrade() else { return };
-        if !in_use && now() > session.last_used.get() + IDLE_TIME {
+        if !in_use && !session.resized.get() && now() > session.last_used.get() + IDLE_TIME {
             return detach(&session);
         }
     }
@@ -147,11 +203,15 @@ fn detach(session: &Rc<Session>) {
     }
 }
 
+/// The dialog that is open in a tab, if it opened while the debugger was attached.
+pub fn dialog(tab: TabId) -> Option<Dialog> {
+    SESSIONS.with_borrow(|all| all.get(&tab)?.dialog.borrow().clone())
+}
+
 /// Ends when the debugger knows that a JavaScript dialog has stopped the tab's scripts.
 pub async fn blocked(tab: TabId) -> Failure {
     loop {
-        let kind = SESSIONS.with_borrow(|all| all.get(&tab)?.dialog.borrow().clone());
-        if let Some(kind) = kind {
+        if let Some(Dialog { kind, .. }) = dialog(tab) {
             return FailureKind::Failed.because(
                 format!("The page is stopped by its {kind} dialog."),
                 "Answer it with a dialog step of `act`, or ask the user to.",
@@ -182,7 +242,7 @@ pub(super) fn listen() {
     });
     on_event(|tab, _, method, params| {
         let kind = match method {
-            "Page.javascriptDialogOpening" => params["type"].as_str().map(String::from),
+            "Page.javascriptDialogOpening" => Dialog::deserialize(params).ok(),
             "Page.javascriptDialogClosed" => None,
             _ => return,
         };

@@ -1,7 +1,7 @@
 //! The fixed tools, one to a file. Each takes its typed arguments from `core/`, asks the gate for
 //! what it needs, and builds an [`Output`].
 
-mod act;
+pub mod act;
 mod call_tool;
 pub mod discover;
 pub mod execute;

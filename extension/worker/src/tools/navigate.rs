@@ -1,10 +1,32 @@
 //! `navigate`.
 
-use saw_core::{FailureKind, Result, tools::Navigate};
+use saw_core::{
+    Origin, Result,
+    outline::DEFAULT_TOKENS,
+    steps::{Destination, Step},
+    tools::Navigate,
+};
 
-use crate::{call::Call, output::Output};
+use super::act::{self, Report, Run};
+use crate::{browser::tabs, call::Call, gate, output::Output};
 
-pub async fn run(_call: &Call, _arguments: Navigate) -> Result<Output> {
-    Err(FailureKind::Unavailable
-        .because("This release does not have `navigate`.", "Use saw_execute_code_mode."))
+/// Leaves room for notes on popups and dialogs.
+pub const OUTLINE_TOKENS: usize = DEFAULT_TOKENS - 200;
+
+pub async fn run(call: &Call, Navigate { tab, url, wait }: Navigate) -> Result<Output> {
+    // A client's first call does not take the user away from a site that it has nothing to do with.
+    if let (None, None, Ok(Destination::Address(url, origin))) =
+        (&tab, tabs::last_used(&call.caller), Destination::parse(&url, None))
+    {
+        let users = tabs::users_tab().await?.and_then(|tab| Origin::of(&tab.url));
+        if !users.is_some_and(|users| users == origin || gate::may_read(call, &users)) {
+            return Report::new(act::open_to_read(call, &url, wait).await?, None)
+                .outline(OUTLINE_TOKENS)
+                .await;
+        }
+    }
+    let tab = tabs::resolve(call, tab.as_deref()).await?;
+    tabs::select(call, tab);
+    let report = Run::start(call, tab, 0).await?.all(&[Step::Navigate { url, wait }]).await?;
+    report.outline(OUTLINE_TOKENS).await
 }

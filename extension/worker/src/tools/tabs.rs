@@ -3,7 +3,6 @@
 use saw_chrome as chrome;
 use saw_core::{
     FailureKind, Millis, Origin, Result,
-    origin::web_address,
     policy::Action,
     question::Detail,
     text::clip,
@@ -11,24 +10,42 @@ use saw_core::{
 };
 use serde_json::{Value, json};
 
+use super::{
+    act::{self, Report},
+    navigate::OUTLINE_TOKENS,
+};
 use crate::{
     browser::{self, Document, tabs},
     call::Call,
     gate::{self, Need},
     output::Output,
+    page::PROMPT,
     settings,
-    task::{sleep, within},
+    task::within,
 };
 
-const LOAD_TIME: Millis = 30_000;
+/// A page that does not close in this time is asking the user whether to leave.
+const CLOSE_TIME: Millis = 5000;
+/// In CSS pixels: from a watch to an 8K screen.
+const SIZES: std::ops::RangeInclusive<u32> = 100..=7680;
 
-pub async fn run(call: &Call, Tabs { action, url }: Tabs) -> Result<Output> {
-    match (action, url) {
-        (TabsAction::List, _) => list(call).await,
-        (TabsAction::Open, Some(url)) => open(call, &url).await,
-        (TabsAction::Open, None) => {
-            Err(FailureKind::Invalid.because("open needs a url.", "Add one."))
+pub async fn run(call: &Call, Tabs { action, url, tab, width, height }: Tabs) -> Result<Output> {
+    let tab = tab.as_deref();
+    match action {
+        TabsAction::List => list(call).await,
+        TabsAction::Open => {
+            let url =
+                url.ok_or_else(|| FailureKind::Invalid.because("open needs a url.", "Add one."))?;
+            Report::new(act::open_to_read(call, &url, None).await?, None)
+                .outline(OUTLINE_TOKENS)
+                .await
         }
+        TabsAction::Focus => focus(call, tab).await,
+        TabsAction::Close => close(call, tab).await,
+        TabsAction::Resize => resize(call, tab, width, height).await,
+        // The server that started an isolated browser ends it, so that call never gets here.
+        TabsAction::Shutdown => Err(FailureKind::Refused
+            .because("Only an isolated browser can be shut down.", "Close your tabs instead.")),
     }
 }
 
@@ -65,26 +82,73 @@ async fn list(call: &Call) -> Result<Output> {
     })
 }
 
-async fn open(call: &Call, url: &str) -> Result<Output> {
-    let (url, origin) = web_address(url)?;
-    let need = Need::read("open this site in a new tab").showing(Detail::text("Address", &url));
-    gate::pass(call, Some(&origin), None, need).await?;
-    let created =
-        chrome::call::<tabs::Tab>("tabs.create", [json!({ "url": url, "active": false })]);
-    let tab = created.await.map_err(browser::failure)?.id;
-    tabs::mark_opened_by_agent(tab);
-    tabs::select(call, tab);
-    within(LOAD_TIME, async {
-        while tabs::get(tab).await.is_ok_and(|tab| tab.status != "complete") {
-            sleep(10).await;
+/// Passes the gate for a tab whose page may be discarded or broken.
+async fn enter(call: &Call, tab: &tabs::Tab, need: Need) -> Result<()> {
+    let origin = Origin::of(&tab.url).ok_or_else(|| {
+        FailureKind::Refused.because("The tab is not on a web page.", "Name another tab.")
+    })?;
+    let document = Document::top(tab.id).await.ok();
+    gate::pass(call, Some(&origin), document.as_ref(), need).await.map(drop)
+}
+
+async fn focus(call: &Call, handle: Option<&str>) -> Result<Output> {
+    let tab = tabs::get(tabs::resolve(call, handle).await?).await?;
+    enter(call, &tab, Need::read("bring this tab to the front")).await?;
+    tabs::select(call, tab.id);
+    let active = chrome::run("tabs.update", (tab.id, json!({ "active": true })));
+    let focused = chrome::run("windows.update", (tab.window_id, json!({ "focused": true })));
+    futures::try_join!(active, focused).map_err(browser::failure)?;
+    Ok(Output::default().say("The tab is in front."))
+}
+
+async fn close(call: &Call, handle: Option<&str>) -> Result<Output> {
+    let tab = tabs::get(tabs::resolve(call, handle).await?).await?;
+    if !tabs::was_opened_by_agent(tab.id) {
+        let need = Need::new(Action::CloseTab, "close a tab that it did not open");
+        enter(call, &tab, need.showing(Detail::text("Tab", clip(&tab.title, 200)))).await?;
+    } else if Origin::of(&tab.url).is_some_and(|origin| gate::may_read(call, &origin)) {
+        enter(call, &tab, Need::read("close a tab that an agent opened")).await?;
+    } else {
+        // It tells nothing of the site and needs no question, but Stop and a block still hold.
+        let (caller, origin) = (call.caller.clone(), Origin::of(&tab.url));
+        let request = saw_core::policy::Request { caller, origin, action: Action::Read };
+        settings::policy(|policy| policy.forbids(&request)).map_or(Ok(()), Err)?;
+    }
+    let name = tabs::handle(tab.id);
+    let closed =
+        within(CLOSE_TIME, chrome::run("tabs.remove", [tab.id])).await.ok_or_else(|| {
+            FailureKind::Timeout.because(
+                "The page is asking whether to leave.",
+                "Answer with a dialog step, or ask the user.",
+            )
+        })?;
+    closed.map_err(browser::failure)?;
+    Ok(Output::default().say(format!("Closed tab {name}.")))
+}
+
+async fn resize(
+    call: &Call,
+    handle: Option<&str>,
+    width: Option<u32>,
+    height: Option<u32>,
+) -> Result<Output> {
+    let size =
+        width.zip(height).filter(|(width, height)| SIZES.contains(width) && SIZES.contains(height));
+    if size.is_none() && width.or(height).is_some() {
+        return Err(FailureKind::Invalid.because(
+            format!("resize needs a width and a height from {} to {}.", SIZES.start(), SIZES.end()),
+            "Give both, or neither for the window's size.",
+        ));
+    }
+    let page =
+        gate::enter(call, tabs::document(call, handle).await?, Need::read("resize this page"))
+            .await?;
+    let debugger = page.debugger().await?;
+    page.bounded(PROMPT, async { debugger.resize(size).await.map_err(browser::failure) }).await?;
+    Ok(Output::default().say(match size {
+        Some((width, height)) => {
+            format!("The viewport is {width}×{height} until you resize it without a size.")
         }
-    })
-    .await;
-    let document = Document::top(tab).await?;
-    let origin = document.origin.clone();
-    Ok(match gate::enter_if_readable(call, document).await? {
-        Some(page) => Output::default().quote(page.permit(), &page.document().url),
-        None => Output::default()
-            .say(format!("The tab went on to {origin}, which you may not read yet.")),
-    })
+        None => "The viewport has its window's size.".into(),
+    }))
 }
