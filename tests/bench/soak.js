@@ -119,7 +119,7 @@ async function killInTurn() {
     await until(async () => !(await echo(client, tab, `probe ${n} ${performance.now()}`)).isError, 'a call to work');
     recovery[part].push(Math.round(performance.now() - start));
     kills[part]++;
-    if (n % 10 === 0) console.error(`${made} calls, ${n} kills`, JSON.stringify(tally));
+    if (n % 5 === 0) console.error(`${made} calls, ${n} kills`, JSON.stringify(tally));
   }
 }
 
@@ -136,7 +136,8 @@ try {
   handles = await listing;
   for (const browser of browsers) {
     const tab = handles.findLast(handle => handle.startsWith(letter(browser)));
-    await Promise.all([echo(clients[0], tab, 0), always(browser)]);
+    // One question to read the site, and one to call its tool.
+    await Promise.all([echo(clients[0], tab, 0), always(browser).then(() => always(browser))]);
   }
 
   const start = performance.now();

@@ -112,7 +112,7 @@ test('wrong settings are refused, with their cause', async t => {
   await mkdir(join(folder, 'mine/Default'), { recursive: true });
   await writeFile(join(folder, 'unknown.json'), '{"headles": true}');
   await writeFile(join(folder, 'wild.json'), '{"allow": ["https://*.sample.test"]}');
-  const elsewhere = `#!/bin/sh\nexec ./browser.sh "$@" --user-data-dir=${folder}/other\n`;
+  const elsewhere = '#!/bin/bash\nexec ./browser.sh "${@/--user-data-dir=*/--user-data-dir=$HOME/other}"\n';
   await writeFile(join(folder, 'elsewhere.sh'), elsewhere, { mode: 0o755 });
   const cases = [
     ['mcp --allow http://localhost', /never apply to your own.*--isolated/],

@@ -57,7 +57,7 @@ impl Cdp {
             for bytes in BufReader::new(reader).split(0).map_while(Result::ok) {
                 let Ok(message) = serde_json::from_slice::<Message>(&bytes) else { continue };
                 match message.id {
-                    Some(id) => drop(requests().waiting.remove(&id).map(|to| to.send(message))),
+                    Some(id) => drop(requests().waiting.remove(&id).map(|to| to.send(message).ok())),
                     None => drop(events.send(message)),
                 }
             }
