@@ -154,7 +154,7 @@ test('from a git URL, after which the clone is deleted', async t => {
   git(origin, '-c', 'user.name=Sample', '-c', 'user.email=sample@example.test', 'commit', '-m', 'Sample');
   git(folder, 'clone', `file://${origin}`, clone);
 
-  // With this checkout's build folder and file times, cargo finds nothing left to compile.
+  // With this checkout's build folder and file times, cargo compiles at most the host's own crate.
   for (const name of ['target', 'node_modules']) await fs.symlink(join(ROOT, name), join(clone, name));
   await fs.cp(join(ROOT, 'dist/extension'), join(clone, 'dist/extension'), { recursive: true });
   const built = (await fs.readdir(join(ROOT, 'dist/extension'), { recursive: true })).map(name => `dist/extension/${name}`);
@@ -162,8 +162,8 @@ test('from a git URL, after which the clone is deleted', async t => {
     const { mtime } = await fs.stat(join(ROOT, name));
     await fs.utimes(join(clone, name), mtime, new Date(mtime - 1));
   }
-  const quickBuild = await fs.readFile(join(ROOT, 'target/quick/saw-bridge')).catch(() => undefined);
-  const mode = quickBuild?.equals(await fs.readFile(BINARY)) ? ['--quick'] : [];
+  const quickBuild = await fs.readFile(join(ROOT, 'target/bundle/quick/saw-worker/bundle.js')).catch(() => undefined);
+  const mode = quickBuild?.equals(await fs.readFile(join(ROOT, 'dist/extension/worker.js'))) ? ['--quick'] : [];
   const caches = { CARGO_HOME: '.cargo', RUSTUP_HOME: '.rustup', XDG_CACHE_HOME: '.cache' };
   for (const name in caches) caches[name] = process.env[name] ?? join(homedir(), caches[name]);
   const buildEnv = { ...process.env, ...caches, ...env, SAW_BRIDGE_HOME: '' };

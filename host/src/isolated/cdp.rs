@@ -57,7 +57,11 @@ impl Cdp {
             for bytes in BufReader::new(reader).split(0).map_while(Result::ok) {
                 let Ok(message) = serde_json::from_slice::<Message>(&bytes) else { continue };
                 match message.id {
-                    Some(id) => drop(requests().waiting.remove(&id).map(|to| to.send(message).ok())),
+                    Some(id) => {
+                        if let Some(waiting) = requests().waiting.remove(&id) {
+                            waiting.send(message).ok();
+                        }
+                    }
                     None => drop(events.send(message)),
                 }
             }
