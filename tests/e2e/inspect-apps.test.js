@@ -47,11 +47,11 @@ on('Django admin', [['admin', 1], [AWKWARD, 0]], async ({ inspect, run }, page) 
 on('Swagger UI', ['First', AWKWARD], async ({ inspect, call }, page) => {
   const report = await inspect();
   assert.match(report, /\? \/openapi\.json/);
-  const toggle = pathOf(report, /\.toggleShown\(\)/, /get_api_authors\)/);
+  const toggle = pathOf(report, /\.toggleShown\(\)/, /get_api_books\)/);
   const update = pathOf(await inspect({ query: 'updateSpec' }), /\.updateSpec\(/);
   return async title => {
     await call(toggle);
-    await page.until(() => document.querySelector('.opblock.is-open')?.id.endsWith('get_api_authors'));
+    await page.until(() => document.querySelector('.opblock.is-open')?.id.endsWith('get_api_books'));
     await call(update, JSON.stringify({ openapi: '3.0.0', info: { title, version: '1' }, paths: {} }));
     await page.until(title => document.querySelector('.title').textContent.startsWith(title), title);
   };

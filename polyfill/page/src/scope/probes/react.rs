@@ -92,9 +92,17 @@ fn setters(fiber: &JsValue, component: &JsValue) -> Vec<Member> {
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
     // A callback belongs to the first component that has it, and not to those it is passed on to.
     let (owned, once, twice) = (Seen::default(), Seen::default(), Seen::default());
-    let functions = |holder: &JsValue| -> Vec<Member> {
-        let all =
-            shape::values(holder, MOST_PROPS).filter(|(_, v)| v.is_function() && owned.insert(v));
+    let (used, repeated) = (Seen::default(), Seen::default());
+    for (_, fiber) in &survey.react().components {
+        let kind = js::data(fiber, "type");
+        if !used.insert(&kind) {
+            repeated.insert(&kind);
+        }
+    }
+    let functions = |holder: &JsValue, claims: bool| -> Vec<Member> {
+        let is_free =
+            |function: &JsValue| if claims { owned.insert(function) } else { !owned.has(function) };
+        let all = shape::values(holder, MOST_PROPS).filter(|(_, v)| v.is_function() && is_free(v));
         let all = all.filter_map(|(key, value)| Some(Member::new(key.as_string()?, value)));
         all.filter(|m| m.is_method() && m.name != "children" && !m.name.starts_with("render"))
             .collect()
@@ -104,7 +112,7 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
     let mut candidate = |(tag, fiber): &(u8, JsValue), all: &mut Vec<Candidate>| {
         if *tag == PROVIDER {
             let value = js::data(fiber, "memoizedProps.value");
-            let keys: Vec<_> = function_names(&functions(&value)).collect();
+            let keys: Vec<_> = function_names(&functions(&value, true)).collect();
             let is_plumbing =
                 keys.is_empty() || value.is_function() || js::data(&value, "store").is_object();
             let about = "context".into();
@@ -125,7 +133,10 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         {
             return None;
         }
-        let mut members = functions(&js::data(fiber, "memoizedProps"));
+        // One that may end up without a path leaves its callbacks to those inside it.
+        let claims =
+            !repeated.has(&js::data(fiber, "type")) || labels.iter().any(|l| l.starts_with('#'));
+        let mut members = functions(&js::data(fiber, "memoizedProps"), claims);
         if *tag == CLASS {
             members.splice(..0, methods(&js::data(fiber, "stateNode")));
         }
