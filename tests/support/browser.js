@@ -30,9 +30,9 @@ const OFFLINE = [
 ];
 
 /** Writes a stand-in for the browser's executable that stays on loopback and adds `flags`. */
-export async function browserScript(folder, flags = []) {
+export async function browserScript(folder, flags = [], launcher = []) {
   const path = join(folder, 'browser.sh');
-  const words = [CHROMIUM, ...OFFLINE, ...flags].map(word => `'${word}'`);
+  const words = [...launcher, CHROMIUM, ...OFFLINE, ...flags].map(word => `'${word}'`);
   await writeFile(path, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, { mode: 0o755 });
   return path;
 }
@@ -55,7 +55,7 @@ export class Browser {
    *
    * Options: `allow` (origins), `args` (for `saw-bridge browser`), `flags` (for Chromium),
    * `headed` (under Xvfb), `extension` and `host` (false leaves it out), `welcome` (keeps the
-   * first-run page open).
+   * first-run page open), `launcher` (a command that starts the isolated browser).
    */
   static async start(options = {}) {
     const browser = new Browser();
@@ -100,7 +100,7 @@ export class Browser {
     const { allow, flags, headed } = this.#options;
     const args = ['browser', '--profile', this.profile, ...this.#options.args];
     args.push(...allow.flatMap(origin => ['--allow', origin]), ...(headed ? [] : ['--headless']));
-    const script = await browserScript(this.folder, [...flags, '--remote-debugging-port=0']);
+    const script = await browserScript(this.folder, [...flags, '--remote-debugging-port=0'], this.#options.launcher);
     const env = { ...this.env, SAW_BRIDGE_BROWSER: script };
     const child = spawn(BINARY, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
     // It prints its first line when calls can be made.
