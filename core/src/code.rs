@@ -79,6 +79,15 @@ impl Form {
     }
 }
 
+/// Whether a wrapper holds both a loop and a way to go on in a later task.
+pub fn may_loop_late(wrapper: &str) -> bool {
+    const LATER: &[&str] = &["await", "then", "setTimeout", "setInterval", "requestAnimationFrame"];
+    // The first line has the wrapper's own `await`.
+    let code = wrapper.split_once('\n').map_or("", |(_, code)| code);
+    let has = |words: &[&str]| code.split(|c| !is_identifier_part(c)).any(|w| words.contains(&w));
+    has(&["for", "while"]) && has(LATER)
+}
+
 fn is_identifier_part(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$')
 }

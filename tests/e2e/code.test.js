@@ -15,6 +15,7 @@ const APP = `
   function save(note) { localStorage.setItem('note', note); return localStorage.getItem('note'); }
   Object.defineProperty(window, 'trap', { get() { return gettersRun++; } });
   for (let i = 0; i < 2000; i++) window['filler' + i] = i;
+  function spin() { for (;;); }
   window.lastOfAll = { refresh({ force }) {} };`;
 
 const html = '<!doctype html><button id=go class="big red"> Go  on</button><input type=password><script src=/app.js></script>';
@@ -149,7 +150,7 @@ describe('when code goes wrong', () => {
     assert.equal(await json('counter'), 1);
   });
 
-  for (const code of ['while (true) {}', 'await new Promise(done => setTimeout(done)); for (;;) await 0;']) {
+  for (const code of ['while (true) {}', 'await 0; spin()', 'await new Promise(done => setTimeout(done)); for (;;) await 0;']) {
     test(`the tab outlives ${code}`, async () => {
       assert.match(await fail(code), /^timeout: The code kept the page busy/);
       assert.equal(await json('await new Promise(done => setTimeout(done, 1, counter))'), 1);

@@ -1,18 +1,19 @@
 //! Runs an agent's code in the page's own world, through the first back end that is to be had.
 
+mod loops;
 mod reach;
 
 use reach::Reach;
 use saw_chrome as chrome;
 use saw_core::{
-    Failure, FailureKind, Millis, Result,
+    FailureKind, Millis, Result,
     code::{self, Form, SyntaxError, path::Path},
     wire::{
         inspect::PATH_ERROR,
         page::{Fault, ToPage},
     },
 };
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -20,10 +21,9 @@ use super::{
     debugger::Debugger,
     inject::{self, Injected, World},
 };
-use crate::task::{detached, sleep, unless, within};
 
-/// How long code may keep a page from doing anything else.
-const BUSY_TIME: Millis = 5000;
+/// Where a document keeps Chrome's id of it, for code to check.
+const MARK: &str = "document[Symbol.for('saw.document')]";
 /// How long code may take, waiting included.
 const RUN_TIME: Millis = 120_000;
 
@@ -185,24 +185,22 @@ impl Page {
         input: &str,
         reach: Option<&Reach>,
     ) -> Result<Evaluated> {
-        let params = json!({
-            "objectId": self.root(debugger).await?,
-            "functionDeclaration": source,
-            "arguments": [{ "value": input }, reach.map_or(json!({}), Reach::argument)],
-            "awaitPromise": true,
-            "returnByValue": true,
-        });
-        // A task of its own, so that a loop is ended even if the call is cancelled first.
-        let own = debugger.clone();
-        let outcome = detached(async move {
-            let outcome =
-                unless(own.send::<Value>("Runtime.callFunctionOn", params), stuck(&own)).await;
-            if outcome.is_err() {
-                let _ = own.send::<IgnoredAny>("Runtime.terminateExecution", json!({})).await;
+        self.root(debugger).await?;
+        let reach = match reach {
+            Some(reach) => reach.hand_over().await,
+            None => "undefined".into(),
+        };
+        // Only `Runtime.evaluate` has a timeout, and it addresses the tab, so the expression itself
+        // checks where it is. A page cannot replace `location`.
+        let [origin, id, input] = [self.document.origin.as_str(), &self.document.id, input].map(Value::from);
+        let expression = format!(
+            "location.origin === {origin} && {MARK} === {id} ? ({source})({input}, {reach}) : null"
+        );
+        match loops::evaluate(debugger.clone(), self.document.tab, expression, code::may_loop_late(source)).await? {
+            Ok(answer) if answer["result"]["subtype"] == "null" => {
+                debugger.set_root(None);
+                self.document.confirm().await.and(Err(inject::unreadable()))
             }
-            outcome
-        });
-        match outcome.await? {
             Ok(mut answer) => Ok(match answer.get("exceptionDetails") {
                 None => Ok(answer["result"]["value"].take()),
                 Some(thrown)
@@ -227,14 +225,14 @@ impl Page {
         }
     }
 
-    /// The debugger's handle on this document. A call on it can run in no other.
+    /// Marks this document, and gives the debugger's handle on it, which works in no other.
     async fn root(&self, debugger: &Debugger) -> Result<String> {
         if let Some(handle) = debugger.root(&self.document.id) {
             return Ok(handle);
         }
-        // `location` and `document` are the two globals that a page cannot replace.
-        let origin = Value::from(self.document.origin.as_str());
-        let params = json!({ "expression": format!("location.origin === {origin} && document") });
+        let [origin, id] = [self.document.origin.as_str(), &self.document.id].map(Value::from);
+        let expression = format!("location.origin === {origin} && ({MARK} = {id}, document)");
+        let params = json!({ "expression": expression });
         let answer = debugger.send::<Value>("Runtime.evaluate", params).await;
         self.document.confirm().await?;
         let answer = answer.map_err(crate::browser::failure)?;
@@ -278,20 +276,6 @@ impl Page {
                 "Code cannot run here: the debugger is not available, and the page forbids eval.",
                 "Ask the user to switch on \"Allow User Scripts\" in SAW Bridge's details at chrome://extensions.",
             )),
-        }
-    }
-}
-
-/// Ends when the page has not got round to a trivial request for [`BUSY_TIME`].
-async fn stuck(debugger: &Debugger) -> Failure {
-    loop {
-        sleep(BUSY_TIME / 10).await;
-        let probe = debugger.send::<IgnoredAny>("Runtime.evaluate", json!({ "expression": "0" }));
-        if within(BUSY_TIME, probe).await.is_none() && !debugger.shows_dialog() {
-            return FailureKind::Timeout.because(
-                format!("The code kept the page busy for {} s and was ended.", BUSY_TIME / 1000),
-                "The tab still works. Look for an endless loop.",
-            );
         }
     }
 }

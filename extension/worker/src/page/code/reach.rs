@@ -31,8 +31,18 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub fn argument(&self) -> Value {
+    fn argument(&self) -> Value {
         argument(&self.handle)
+    }
+
+    /// Leaves the list on its document, and gives an expression that takes it from there.
+    pub async fn hand_over(&self) -> String {
+        let place = format!("document[Symbol.for('saw.{}')]", self.group);
+        let leave = format!("function () {{ {place} = this }}");
+        let params = json!({ "objectId": self.handle, "functionDeclaration": leave });
+        // If the document has gone, the expression is never reached.
+        let _ = self.debugger.send::<Value>("Runtime.callFunctionOn", params).await;
+        format!("[{place}, delete {place}][0]")
     }
 }
 
