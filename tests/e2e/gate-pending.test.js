@@ -66,6 +66,29 @@ test('a denial after `pending` is what resume gets', async t => {
   assert.equal(await runs(), 0);
 });
 
+test('a question that nobody answers ends in a refusal, whatever is selected', async t => {
+  const { browser, client, runs } = await world.setUp(t);
+  const worker = await browser.worker();
+  // Holds the two-minute timer, so that the test can let it run out.
+  await worker.eval(() => {
+    const real = setTimeout;
+    globalThis.setTimeout = (callback, time) => {
+      if (time !== 120_000) return real(callback, time);
+      Object.assign(globalThis, { setTimeout: real, runOut: callback });
+      return 0;
+    };
+  });
+  const result = client.fails(CODE, BUMP);
+  await (await dialog(browser)).choose('15 minutes');
+  await worker.eval('runOut()');
+  assert.match(await result, /^refused: Nobody answered/);
+  await noDialog();
+  const again = client.fails(CODE, BUMP);
+  await (await dialog(browser)).deny();
+  await again;
+  assert.equal(await runs(), 0);
+});
+
 test('a call that is cancelled, or whose client goes, takes its dialog with it', async t => {
   const { browser, client, name, runs } = await world.setUp(t);
   const controller = new AbortController();
