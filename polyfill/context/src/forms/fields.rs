@@ -32,7 +32,11 @@ pub struct Field {
 #[inline(never)]
 pub fn by_name(form: Js) -> Js {
     let groups = js::new("Map", ());
-    for control in dom::member_of_form(form, "elements".into()).items() {
+    // `elements` leaves out image buttons, but their names count.
+    let images =
+        dom::member_of_form(form, "querySelectorAll".into()).invoke(form, "input[type=image]");
+    let elements = dom::array(dom::member_of_form(form, "elements".into()));
+    for control in elements.call("concat", dom::array(images)).items() {
         if is_locked(control) {
             continue;
         }
