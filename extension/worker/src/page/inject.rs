@@ -18,6 +18,7 @@ use crate::{
 };
 
 const NO_WASM_KEY: &str = "origins without WebAssembly";
+const COMMIT_TIME: saw_core::Millis = 250;
 const MOST_REMEMBERED: usize = 1000;
 /// UTF-16 units of JSON. A page can forge an answer, and the worker's memory never shrinks.
 const MAX_ANSWER: u32 = 24_000_000;
@@ -65,7 +66,8 @@ pub async fn explain(document: &Document, error: chrome::Error) -> Failure {
             "The tab shows Chrome's error page.",
             "Check the address, then navigate again.",
         ),
-        Ok(()) => browser::failure(error),
+        // The old document's side may learn of a navigation before the browser does.
+        Ok(()) => crate::task::within(COMMIT_TIME, document.gone()).await.unwrap_or(browser::failure(error)),
     }
 }
 
