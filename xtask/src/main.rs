@@ -5,6 +5,7 @@ mod check;
 mod module;
 mod package;
 mod shell;
+mod translation;
 
 use anyhow::{Result, bail};
 

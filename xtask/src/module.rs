@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::{
     build::{Mode, WASM_TARGET, place},
     shell::{npm_tool, run},
+    translation,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +40,8 @@ pub struct Module {
     pub outputs: &'static [(Engine, &'static str)],
 }
 
-/// A change to this file prepares every module again, even if its WASM is the same.
-const RECIPE: &str = include_str!("module.rs");
+/// A change to these files prepares every module again, even if its WASM is the same.
+const RECIPE: &str = concat!(include_str!("module.rs"), include_str!("translation.rs"));
 
 impl Module {
     pub fn bundle(&self, mode: Mode, profile: &str) -> Result<()> {
@@ -162,19 +163,5 @@ fn translate(wasm: &str, dir: &str, optimisation: &[&str]) -> Result<String> {
     let output = format!("{dir}/wasm2js.js");
     let arguments = [wasm, "--emscripten", "--enable-bulk-memory", "-o", &output];
     npm_tool("binaryen/bin/wasm2js", &[&arguments, optimisation].concat())?;
-    let script = fs::read_to_string(output)?;
-    // Growing real WASM memory detaches the old buffer, and the glue's cached views rely on that.
-    // wasm2js only copies it.
-    let growth = "buffer = newBuffer;";
-    let expected = usize::from(script.contains("__wasm_memory_grow"));
-    let found = script.matches(growth).count();
-    anyhow::ensure!(found == expected, "wasm2js has changed how memory grows");
-    let script = script.replace(growth, "buffer.transfer(0); buffer = newBuffer;");
-    // Its decoder for the module's data would run in the interpreter, a byte at a time.
-    let start = script.find("  var base64ReverseLookup");
-    let decoder = start.zip(script.find("function initActiveSegments"));
-    let (start, end) = decoder.context("wasm2js has changed how it decodes data")?;
-    let native = "function base64DecodeToExistingUint8Array(bytes, offset, text) {\
-        bytes.subarray(offset).setFromBase64(text); return bytes; }\n";
-    Ok([&script[..start], native, &script[end..]].concat())
+    translation::mend(&fs::read_to_string(output)?)
 }

@@ -192,11 +192,19 @@ impl Page {
         };
         // Only `Runtime.evaluate` has a timeout, and it addresses the tab, so the expression itself
         // checks where it is. A page cannot replace `location`.
-        let [origin, id, input] = [self.document.origin.as_str(), &self.document.id, input].map(Value::from);
+        let [origin, id, input] =
+            [self.document.origin.as_str(), &self.document.id, input].map(Value::from);
         let expression = format!(
             "location.origin === {origin} && {MARK} === {id} ? ({source})({input}, {reach}) : null"
         );
-        match loops::evaluate(debugger.clone(), self.document.tab, expression, code::may_loop_late(source)).await? {
+        match loops::evaluate(
+            debugger.clone(),
+            self.document.tab,
+            expression,
+            code::may_loop_late(source),
+        )
+        .await?
+        {
             Ok(answer) if answer["result"]["subtype"] == "null" => {
                 debugger.set_root(None);
                 self.document.confirm().await.and(Err(inject::unreadable()))

@@ -67,7 +67,9 @@ pub async fn explain(document: &Document, error: chrome::Error) -> Failure {
             "Check the address, then navigate again.",
         ),
         // The old document's side may learn of a navigation before the browser does.
-        Ok(()) => crate::task::within(COMMIT_TIME, document.gone()).await.unwrap_or(browser::failure(error)),
+        Ok(()) => crate::task::within(COMMIT_TIME, document.gone())
+            .await
+            .unwrap_or(browser::failure(error)),
     }
 }
 

@@ -78,7 +78,9 @@ fn ended() -> Failure {
 /// Ends when the page has not got round to a trivial request for [`BUSY_TIME`].
 async fn watch(debugger: &Debugger, can_pause: bool, stuck: &Cell<bool>) -> Failure {
     let send = async |method, params| debugger.send::<Value>(method, params).await;
-    let answers = async || within(BUSY_TIME, send("Runtime.evaluate", json!({ "expression": "0" }))).await.is_some();
+    let answers = async || {
+        within(BUSY_TIME, send("Runtime.evaluate", json!({ "expression": "0" }))).await.is_some()
+    };
     while !stuck.get() {
         sleep(PROBE_EVERY).await;
         stuck.set(!answers().await && !debugger.shows_dialog());
