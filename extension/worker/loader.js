@@ -54,6 +54,8 @@ require('saw:module').start({
       const stop = 'saw-bridge:unwatch';
       page.dispatchEvent(new Event(stop));
       if (request === 'stop') return {};
+      // Chrome holds back a page's load event for as long as an injected script has not settled.
+      if (page.readyState !== 'complete') return { loading: true };
       const ended = new AbortController();
       // No event tells that the API has come into use, or that the page has brought its own.
       const timer = setInterval(() => current() === context || ended.abort(), 250);
@@ -61,7 +63,7 @@ require('saw:module').start({
       const endOn = (target, type) => target?.addEventListener?.(type, () => ended.abort(), { signal: ended.signal });
       endOn(context, 'toolchange');
       endOn(page, stop);
-      for (const type of ['DOMContentLoaded', 'load', 'pagehide']) endOn(window, type);
+      endOn(window, 'pagehide');
       await new Promise(resolve => (ended.signal.onabort = resolve));
       clearInterval(timer);
       return {};

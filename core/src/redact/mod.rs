@@ -47,7 +47,7 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/ \n:@]*:([^/ \n@]+)@"));
+static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"://[^/ \n:@"]*:([^/ \n@"]+)@"#));
 
 static STRING_LITERAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|(?s:\\.))*`"#));

@@ -28,6 +28,7 @@ fn ordinary_text_is_left_alone() {
     for text in [
         r#"{"nextPageToken":"abc","max_tokens":"9","author":"al","code":"GB","spinner":"on"}"#,
         "Password: forgot it?",
+        r#"{"url":"http://a.test","mail":"x@y"}"#,
         "/task-2024-planning-and-review-notes and /sk-learn-getting-started-guide",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 at http://localhost:8000/a@b",
     ] {

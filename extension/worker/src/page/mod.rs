@@ -33,6 +33,7 @@ pub const PROMPT: Millis = 10_000;
 pub fn start(page_functions: JsValue) {
     inject::set_functions(page_functions);
     debugger::listen();
+    webmcp::listen();
 }
 
 #[derive(Clone)]

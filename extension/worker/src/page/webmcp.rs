@@ -14,11 +14,25 @@ use super::{PROMPT, Page, inject};
 use crate::{
     browser::Document,
     settings,
-    task::{OnDrop, now, spawn, within},
+    task::{OnDrop, Signal, now, spawn, within},
 };
 
 /// A tool may wait for the user, as a form does that they have to submit.
 const TOOL_TIME: Millis = 10 * 60 * 1000;
+
+/// How often the tools of a page that is slow to load are read.
+const LOADING_POLL: Millis = 500;
+
+thread_local! {
+    static LOAD_PROGRESS: Signal = Signal::default();
+}
+
+pub(super) fn listen() {
+    saw_chrome::listen_raw("webNavigation.onCompleted", |_, _, _| {
+        LOAD_PROGRESS.with(Signal::raise);
+        Default::default()
+    });
+}
 
 /// How hard to look.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +48,8 @@ pub enum Search {
 #[serde(default)]
 struct Survey {
     native: bool,
+    /// The page cannot be watched yet.
+    loading: bool,
     /// Name, description, and whether a form has that name.
     tools: Vec<(String, String, bool)>,
 }
@@ -124,7 +140,12 @@ impl Watched {
 
     /// Ends when the tools may have changed since it was first polled.
     pub async fn change(&self) -> Result<()> {
-        inject::call::<Survey>(&self.0, World::Main, "webmcp", Some("watch")).await.map(drop)
+        let progress = LOAD_PROGRESS.with(Signal::next);
+        let watch: Survey = inject::call(&self.0, World::Main, "webmcp", Some("watch")).await?;
+        if watch.loading {
+            within(LOADING_POLL, progress).await;
+        }
+        Ok(())
     }
 }
 
