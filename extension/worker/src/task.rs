@@ -1,8 +1,9 @@
 //! Time, randomness and signals for asynchronous work.
 
-use std::{cell::RefCell, pin::pin};
+use std::cell::RefCell;
 
 use futures::{
+    FutureExt,
     channel::oneshot,
     future::{Either, LocalBoxFuture, select},
 };
@@ -30,19 +31,22 @@ pub fn sleep(time: Millis) -> TimeoutFuture {
 }
 
 /// The result of `work`, or else of `interruption` if that ends first. The loser is dropped.
-pub async fn unless<T, E>(
-    work: impl Future<Output = T>,
-    interruption: impl Future<Output = E>,
-) -> Result<T, E> {
-    match select(pin!(work), pin!(interruption)).await {
+///
+/// Both are boxed at once. Inline, each level of nesting would double the size of the future, and
+/// building one of those overflows the stack.
+pub fn unless<W: Future, I: Future>(
+    work: W,
+    interruption: I,
+) -> impl Future<Output = Result<W::Output, I::Output>> {
+    select(Box::pin(work), Box::pin(interruption)).map(|first| match first {
         Either::Left((value, _)) => Ok(value),
         Either::Right((reason, _)) => Err(reason),
-    }
+    })
 }
 
 /// None if `work` takes longer than `limit`.
-pub async fn within<T>(limit: Millis, work: impl Future<Output = T>) -> Option<T> {
-    unless(work, sleep(limit)).await.ok()
+pub fn within<W: Future>(limit: Millis, work: W) -> impl Future<Output = Option<W::Output>> {
+    unless(work, sleep(limit)).map(Result::ok)
 }
 
 /// Starts `work` now, and lets it finish even if the result is no longer waited for.
