@@ -109,7 +109,8 @@ impl Home {
     }
 
     fn profile(&self, letters: String) -> Profile {
-        Profile { folder: self.0.join("profiles").join(&letters), letters }
+        let catalog = self.0.join("catalog.json");
+        Profile { folder: self.0.join("profiles").join(&letters), letters, catalog }
     }
 
     /// Every browser profile that has ever connected.
@@ -165,6 +166,8 @@ pub struct Profile {
     /// What its handles start with.
     pub letters: String,
     pub folder: PathBuf,
+    /// Shared like the library, so that a profile which is no longer used lists nothing outdated.
+    catalog: PathBuf,
 }
 
 impl Profile {
@@ -182,12 +185,12 @@ impl Profile {
 
     /// The saved tools as last listed. It is only a cache, so a damaged one is empty.
     pub fn saved_tools(&self) -> Vec<ListedTool> {
-        let cache = disk::load::<SavedTools>(&self.folder.join("catalog.json"));
+        let cache = disk::load::<SavedTools>(&self.catalog);
         cache.ok().flatten().map(|cache| cache.tools).unwrap_or_default()
     }
 
     pub fn keep_saved_tools(&self, tools: Vec<ListedTool>) -> Result<()> {
-        disk::save(&self.folder.join("catalog.json"), &SavedTools { tools })
+        disk::save(&self.catalog, &SavedTools { tools })
     }
 
     /// Waits until no host serves this profile. None will while the file is open.

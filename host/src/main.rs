@@ -11,6 +11,7 @@ mod home;
 mod host;
 mod install;
 mod isolated;
+mod library;
 mod mcp;
 mod output;
 mod process;
@@ -49,6 +50,8 @@ enum Command {
     Call(call::Call),
     /// Print the tools, with their schemas
     Tools(call::Tools),
+    /// List, show, delete, export, import or roll back saved tools
+    Library(library::Library),
     /// Read or check the audit trail's copy on disk
     Audit(audit::Audit),
     /// Print a completion script for a shell
@@ -67,6 +70,7 @@ impl Command {
             Self::Browser(command) => command.run(output).await,
             Self::Call(command) => command.run(output).await,
             Self::Tools(command) => command.run(output).await,
+            Self::Library(command) => command.run(output).await,
             Self::Audit(command) => command.run(output).await,
             Self::Completions { shell } => completions(shell),
             Self::Host => host::run().await,

@@ -27,17 +27,31 @@ impl Tool for InspectScope {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct RegisterTool {
     pub tab: Option<String>,
-    pub name: String,
-    pub description: String,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    /// Derived if left out, except for code
     pub input_schema: Option<Map<String, Value>>,
-    /// As in saw_execute_code_mode; reads its input from `args`
-    pub code: String,
+    /// As in code mode; input is `args`
+    pub code: Option<String>,
+    /// As inspection shows it: map.setView(latLng, zoom?)
+    pub path: Option<String>,
+    /// A ref, CSS or @form(…)
+    pub form: Option<String>,
+    /// As in act, with {{parameter}}
+    pub steps: Option<Vec<Map<String, Value>>>,
+    /// Your last N steps; values become parameters
+    pub last: Option<usize>,
+    /// Start page, if not this one
+    pub url: Option<String>,
+    /// Offer it only on these paths: /cart/*
+    pub routes: Option<Vec<String>>,
 }
 
 impl Tool for RegisterTool {
     const NAME: &'static str = "saw_suggest_and_register_tool";
-    const DESCRIPTION: &'static str =
-        "Save a lasting tool for this site, so that next time the task is one call_tool.";
+    const DESCRIPTION: &'static str = "Save or update a lasting tool for this site, so that next \
+        time the task is one call_tool. Give one of code, path, form, steps, last. With none, \
+        suggests tools (like `name`) to pass back.";
     const READ_ONLY: bool = false;
 }
 

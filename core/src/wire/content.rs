@@ -10,4 +10,5 @@ pub enum ToContent {
     Ping,
     See(crate::outline::Request),
     Act(crate::steps::Request),
+    Survey(crate::library::wire::Survey),
 }

@@ -23,6 +23,8 @@ pub enum FromWorker {
     Catalog(Catalog),
     /// The next lines of the audit trail, for the copy on disk.
     Audit(Vec<String>),
+    /// Records of saved tools for the folder on disk, each as the text of its file.
+    Library(Vec<String>),
     /// The user has come to a window of this profile.
     Focused,
     File {
@@ -41,6 +43,8 @@ pub enum ToWorker {
     Rejected(String),
     /// The clients that are connected now.
     Clients(Vec<String>),
+    /// Records of saved tools from the folder on disk, each as the text of its file.
+    Library(Vec<String>),
     /// `id` is unique in this host process.
     Call {
         id: u64,

@@ -54,6 +54,7 @@ pub enum FromPanel {
         grant: u32,
     },
     RevokeAll,
+    Library(crate::library::wire::Request),
     /// Asks for the newest `limit` matches below `before`, and ends any earlier search.
     Audit {
         id: u32,
@@ -77,6 +78,7 @@ pub enum ToPanel {
     },
     /// An entry was just recorded.
     Recorded(Box<Entry>),
+    Library(crate::library::wire::Notice),
     /// A request could not be carried out.
     Problem(String),
 }

@@ -3,6 +3,7 @@
 
 mod act;
 mod dialog;
+mod record;
 mod see;
 
 use saw_core::{Result, wire::content::ToContent};
@@ -21,11 +22,13 @@ fn answer(result: Result<impl Serialize>) -> Answer {
 fn start() {
     saw_chrome::report_panics();
     dialog::listen();
+    record::listen();
     saw_chrome::serve(|request, _| async {
         match request {
             ToContent::Ping => answer(Ok(())),
             ToContent::See(request) => see::handle(request).await,
             ToContent::Act(request) => act::handle(request).await,
+            ToContent::Survey(request) => record::handle(request),
         }
     });
 }

@@ -48,6 +48,7 @@ pub async fn site_tools(document: &Document) -> Vec<SiteTool> {
         own.into_iter().filter(|it| !is_meta_tool(&it.name) && !hidden.contains(it.name.as_str())),
     );
     let text = match tools.len() + more {
+        _ if library::is_recorded(document) => "REC".into(),
         0 => String::new(),
         // A badge has room for four characters.
         1000.. => "999+".into(),

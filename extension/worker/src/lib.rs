@@ -60,6 +60,7 @@ pub fn start(page_functions: JsValue) {
     in_page::listen();
     badge::listen();
     catalog::listen();
+    library::listen();
     panel::listen();
     tools::listen();
     Port::accept(|port| match port.name().as_str() {

@@ -19,7 +19,7 @@ use crate::{
     browser::{Document, TabId, tabs},
     call,
     gate::control,
-    link, settings,
+    library, link, settings,
     task::{now, spawn, within},
 };
 
@@ -76,6 +76,11 @@ pub fn refresh() {
 /// Call when the page in front, or its tools, may have changed.
 pub fn refresh_page() {
     panels().into_iter().for_each(|panel| spawn(async move { panel.send_page().await }));
+}
+
+/// `message` is made only if a panel is open.
+pub fn tell_all(message: impl Fn() -> ToPanel) {
+    panels().iter().for_each(|panel| panel.send(&message()));
 }
 
 pub fn recorded(lines: &[String]) {
@@ -150,6 +155,9 @@ impl Panel {
             }
             FromPanel::Revoke { grant: id } => control::revoke(|grant| grant.id == id).await,
             FromPanel::RevokeAll => control::revoke(|_| true).await,
+            FromPanel::Library(request) => {
+                library::serve(request).await.map(|notice| self.send(&ToPanel::Library(notice)))
+            }
             FromPanel::Audit { id, filter, before, limit } => {
                 let (search, handle) = abortable(audit::search(&filter, before, limit));
                 self.search.replace(Some(handle)).inspect(AbortHandle::abort);

@@ -25,6 +25,7 @@ use crate::{
     endpoint::Listener,
     home::{Home, Profile},
     isolated::control::{self, Terms},
+    library::Mirror,
     output::warn,
     process,
 };
@@ -82,7 +83,9 @@ async fn serve(inbox: &mut Inbox, outbox: &Outbox) -> Result<()> {
         Status { host_version: VERSION.into(), extension_version: version, ..Status::default() };
     status.catalog.saved = profile.saved_tools();
     let hub = Arc::new(Hub::new(outbox.clone(), status, rejection));
-    let mut session = Session { hub, outbox: outbox.clone(), profile, terms, trail: Some(trail) };
+    let (outbox, library) = (outbox.clone(), Mirror::new(&home));
+    let mut session = Session { hub, outbox, profile, terms, trail: Some(trail), library };
+    session.send_library();
     loop {
         tokio::select! {
             message = inbox.next() => match message {
@@ -90,6 +93,7 @@ async fn serve(inbox: &mut Inbox, outbox: &Outbox) -> Result<()> {
                 None => return Ok(()),
             },
             stream = listener.accept() => {
+                session.send_library();
                 let defaults = session.terms.defaults.clone();
                 tokio::spawn(connection::serve(session.hub.clone(), defaults, stream));
             }
@@ -104,12 +108,21 @@ struct Session {
     terms: Terms,
     /// None after a failed write. The next host takes up where the copy ends, so it has no gap.
     trail: Option<Trail>,
+    library: Mirror,
 }
 
 impl Session {
+    /// Whoever changes the library's folder then connects, to have this done.
+    fn send_library(&mut self) {
+        if self.hub.rejection.is_none() {
+            self.library.news().iter().for_each(|message| self.outbox.send(message));
+        }
+    }
+
     fn receive(&mut self, message: FromWorker) {
         match message {
             FromWorker::Reply { id, reply } => self.hub.reply(id, reply),
+            FromWorker::Library(records) => self.library.keep(&records),
             FromWorker::Focused => self.hub.focused(),
             FromWorker::Catalog(catalog) => {
                 if self.hub.saved_tools_differ(&catalog) {

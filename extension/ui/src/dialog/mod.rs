@@ -2,7 +2,7 @@
 
 mod arming;
 mod card;
-mod details;
+pub mod details;
 mod highlight;
 mod input;
 

@@ -3,7 +3,9 @@
 mod confirm;
 mod grants;
 mod header;
+mod library;
 mod new_grant;
+mod record;
 mod sites;
 mod status;
 mod trail;
@@ -32,6 +34,7 @@ const SECTIONS: &[Section] = &[
     Section { id: "tab-status", title: "Status", view: status::view },
     Section { id: "tab-grants", title: "Grants", view: grants::view },
     Section { id: "tab-activity", title: "Activity", view: trail::view },
+    Section { id: "tab-library", title: "Library", view: library::view },
 ];
 
 pub fn page() -> View {
@@ -40,7 +43,8 @@ pub fn page() -> View {
     wasm_bindgen_futures::spawn_local(async move {
         panel.connect(if in_toolbar { active_tab().await } else { tab_in_address() });
     });
-    let current = create_signal(0);
+    let wants_library = window().location().hash().is_ok_and(|hash| hash == library::FRAGMENT);
+    let current = create_signal(if wants_library { SECTIONS.len() - 1 } else { 0 });
     let content = move || {
         let section = showing(move || current.get(), move |index| (SECTIONS[index].view)(panel));
         let name = move || SECTIONS[current.get()].id;

@@ -3,7 +3,7 @@
 use saw_core::{policy::Managed, tools::Source, wire::panel::SiteTool};
 use sycamore::{prelude::*, web::tags::*};
 
-use super::sites;
+use super::{record, sites};
 use crate::{
     hops,
     panel::Panel,
@@ -32,7 +32,14 @@ pub fn view(panel: Panel) -> View {
         |lines| listed("Allowed by --allow when this browser started", lines),
     );
     let connection = titled("Connection", hops::view(panel));
-    (connection, titled("This site", site).id("site"), sites::others(panel), managed, launch).into()
+    (
+        connection,
+        titled("This site", (site, record::view(panel))).id("site"),
+        sites::others(panel),
+        managed,
+        launch,
+    )
+        .into()
 }
 
 fn tools_of_site(tools: Vec<SiteTool>) -> View {

@@ -164,7 +164,7 @@ impl Group {
 
     pub fn saved(origin: Origin, tools: Vec<Rc<SavedTool>>) -> Self {
         let entries = tools.into_iter().map(|tool| {
-            let name = listed_name(&tool.origin, &tool.name, "saved");
+            let name = tool.listed_name();
             Entry::new(Kind::Saved(tool), Some(name))
         });
         Self::new(origin, None, entries.collect(), 0)

@@ -51,6 +51,11 @@ impl Need {
         Self::new(Action::Read, wish)
     }
 
+    /// Lets the user extend a saved tool's grant to its consequential steps, by a separate choice.
+    pub fn offering_consequential(self, offers_consequential: bool) -> Self {
+        Self { offers_consequential, ..self }
+    }
+
     /// Adds to what the dialog shows and the audit trail keeps.
     pub fn showing(self, detail: Detail) -> Self {
         self.showing_but_recording(detail.clone(), detail)

@@ -24,7 +24,7 @@ use saw_core::{
 use serde::Deserialize;
 
 use crate::{
-    audit, call, db, panel, settings,
+    audit, call, db, library, panel, settings,
     task::{Signal, random_id, sleep, spawn},
 };
 
@@ -195,6 +195,7 @@ fn receive(message: ToWorker) {
         ToWorker::Welcome(Welcome { version, profile, launch, audit }) => {
             settings::set_launch(launch);
             set_host(Host::Connected { version, profile });
+            library::mirror_all();
             // If the trail cannot be read now, the next host is brought up to date instead.
             spawn(async { drop(audit::copy_from(audit).await) });
         }
@@ -213,6 +214,7 @@ fn receive(message: ToWorker) {
             wake::expect_calls();
             panel::refresh();
         }
+        ToWorker::Library(records) => library::receive(&records),
         ToWorker::Call { id, call } => serve(id, call),
         ToWorker::Cancel { id } => {
             if let Some(call) = LINK.with_borrow_mut(|link| link.calls.remove(&id)) {

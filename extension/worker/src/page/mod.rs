@@ -1,8 +1,9 @@
 //! Everything that touches a page. [`Page`] needs a permit from the gate, and each request that it
 //! makes is addressed to one document, so a navigation can make it fail but cannot redirect it.
 //!
-//! Three things need no permit, as they serve the user and tell an agent nothing: [`dialog_frame`],
-//! [`webmcp::survey`] and [`publish_stubs`]. A [`webmcp::Watched`] document has a grant in its place.
+//! Four things need no permit, as they serve the user and tell an agent nothing: [`dialog_frame`],
+//! [`recorder`], [`webmcp::survey`] and [`publish_stubs`]. A [`webmcp::Watched`] document has a grant
+//! in its place.
 
 mod code;
 pub mod debugger;
@@ -121,8 +122,17 @@ impl Page {
 
 /// Puts the dialog at `url` into a document, for as long as the port is open.
 pub async fn dialog_frame(document: &Document, url: &str) -> Result<Port> {
+    connect(document, &format!("{FRAME_PORT}{url}")).await
+}
+
+/// Has a document report the user's steps, for as long as the port is open.
+pub async fn recorder(document: &Document) -> Result<Port> {
+    connect(document, saw_core::library::wire::RECORDER_PORT).await
+}
+
+async fn connect(document: &Document, name: &str) -> Result<Port> {
     inject::ask_content::<()>(document, &ToContent::Ping).await?;
-    let options = json!({ "documentId": document.id, "name": format!("{FRAME_PORT}{url}") });
+    let options = json!({ "documentId": document.id, "name": name });
     Port::open("tabs.connect", (document.tab, options)).map_err(browser::failure)
 }
 

@@ -26,7 +26,6 @@ pub async fn execute(page: &Page, code: &str, args: &Map<String, Value>) -> Resu
 
 /// Calls the function at a path that inspection gave. `values` are its arguments, and stay data.
 /// `page` must have passed the gate for running code.
-#[allow(dead_code)]
 pub async fn execute_path(page: &Page, path: &str, values: &[Value]) -> Result<Output> {
     let backend = page.backend().await;
     Ok(output(page, backend.note(), &page.call_path(&backend, path, values).await?))

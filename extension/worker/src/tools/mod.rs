@@ -45,6 +45,7 @@ pub async fn run(call: &Call, arguments: Map<String, Value>) -> Result<Output> {
         Act::NAME => act::run(call, Tool::parse(arguments)?).await,
         Screenshot::NAME => screenshot::run(call, Tool::parse(arguments)?).await,
         Logs::NAME => logs::run(call, Tool::parse(arguments)?).await,
+        saw_core::library::wire::IMPORT => crate::library::import(call, arguments).await,
         _ => call_tool::listed(call, arguments).await,
     }
 }

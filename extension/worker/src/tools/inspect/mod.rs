@@ -59,7 +59,6 @@ pub async fn run(call: &Call, InspectScope { tab, query, path }: InspectScope) -
 
 /// The page's functions that a tool can be made from, the most useful first. `query` keeps those
 /// with one of its words in a name. Every string in them is the page's, and so untrusted.
-#[allow(dead_code)]
 pub async fn callables(page: &Page, query: Option<String>) -> Result<Vec<Callable>> {
     Ok(report(page, page.debugger().await.ok(), query, None).await?.callables())
 }
