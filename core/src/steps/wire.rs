@@ -128,7 +128,7 @@ pub struct Upload {
 pub enum Deed {
     /// Changes nothing: whether the element is still what a click at its point would reach.
     IsUnderPointer,
-    /// Changes nothing: whether the focus is in this document, and with `typing` also in a field
+    /// Changes nothing: whether an element of this document has the focus, and with `typing` whether that is a field
     /// that is no more secret than the element.
     HasFocus {
         typing: bool,

@@ -152,6 +152,8 @@ pub fn has_focus(element: &Element, typing: bool) -> bool {
             field::kind(&focused).is_some()
                 && (!see::is_credential(&focused) || see::is_credential(element))
         };
-        !tree::is_frame(&focused.local_name()) && (!typing || focused == *element || is_alike())
+        !tree::is_frame(&focused.local_name())
+            && (!is(&focused, "body") || focused == *element && typing)
+            && (!typing || focused == *element || is_alike())
     })
 }

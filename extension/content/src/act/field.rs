@@ -35,8 +35,7 @@ pub fn content(element: &Element) -> String {
     match kind(element) {
         Some(Field::Editor) => {
             let own = string(&saw_chrome::member(element, "editContext"), "text");
-            let drawn = element.parent_element().and_then(|editor| editor.text_content());
-            own.or_else(|| string(element, "value")).into_iter().chain(drawn).collect()
+            own.or_else(|| string(element, "value")).unwrap_or_default()
         }
         Some(Field::Rich) => string(element, "innerText").unwrap_or_default(),
         Some(_) => string(element, "value").unwrap_or_default(),
@@ -47,8 +46,7 @@ pub fn content(element: &Element) -> String {
 pub fn holds(element: &Element, text: &str) -> bool {
     let content = content(element);
     match kind(element) {
-        Some(Field::Editor) => tidy(&content).contains(&tidy(text)),
-        Some(Field::Rich) => tidy(&content) == tidy(text),
+        Some(Field::Rich | Field::Editor) => tidy(&content) == tidy(text),
         _ => content == text.replace("\r\n", "\n"),
     }
 }

@@ -158,7 +158,7 @@ pub(super) fn listen() {
     });
     // A script may change the address of a page that is about to be left.
     for name in ["onHistoryStateUpdated", "onReferenceFragmentUpdated"] {
-        on_top_frame(name, |own, _| own.moves += 1);
+        on_top_frame(name, |own, _| (own.moves, own.error) = (own.moves + 1, None));
     }
     on_top_frame("onDOMContentLoaded", |own, _| own.load = Some(Load::DomContentLoaded));
     on_top_frame("onCompleted", |own, _| own.load = Some(Load::Load));

@@ -125,8 +125,15 @@ impl Run {
                 Err(failure) => return Err(failure),
             };
             let found = hand.aimed.found.clone();
-            if found.facts.consequence(intent).is_some() && !self.is_approved(&hand.page, &found) {
-                if std::mem::replace(&mut asked, true) {
+            let needs_approval =
+                found.facts.consequence(intent).is_some() && !self.is_approved(&hand.page, &found);
+            let is_swapped = is_own
+                && self.approvals.shown.take().is_some_and(|shown| {
+                    (shown.reference, shown.description)
+                        != (found.reference.clone(), found.description.clone())
+                });
+            if needs_approval || is_swapped {
+                if is_swapped || std::mem::replace(&mut asked, true) {
                     let cause =
                         "The element changed after it was approved, so nothing was done to it.";
                     return Err(Failure {

@@ -29,6 +29,8 @@ pub struct Approvals {
     origins: Vec<Origin>,
     /// A step's number, its document's id and its element.
     consequential: Vec<(usize, String, Found)>,
+    /// The running step's element, if the user has just been shown it.
+    pub shown: Option<Found>,
 }
 
 /// An input step, as a question lists it.
@@ -143,17 +145,18 @@ impl Run {
         Ok(())
     }
 
-    /// Passes the gate for the rest of the batch's input on a page's origin. Gives whether it had to.
-    pub async fn admit(&mut self, page: &Page) -> Result<bool> {
+    /// Passes the gate for the rest of the batch's input on a page's origin.
+    pub async fn admit(&mut self, page: &Page) -> Result<()> {
         let origin = page.document().origin.clone();
         if self.covers(&origin) || self.approvals.origins.contains(&origin) {
-            return Ok(false);
+            return Ok(());
         }
         let mut rows = self.rows(page).await?;
         let action = Action::Input { steps: rows.len() as u32 };
         let request =
             GateRequest { caller: self.call.caller.clone(), origin: Some(origin.clone()), action };
         let asks = settings::policy(|policy| policy.decide(&request, now())) == Verdict::Ask;
+        self.approvals.shown = rows.first().and_then(|row| row.found.clone()).filter(|_| asks);
         // The user would be shown the same steps twice, so the graver question stands for both.
         if asks && rows.iter().any(|row| row.consequence().is_some()) {
             let need = showing(Need::new(self.consequential(&origin), wish(&rows)), &rows);
@@ -164,7 +167,7 @@ impl Run {
             self.pass(page, showing(Need::new(request.action, wish), &rows), Vec::new()).await?;
         }
         self.approvals.origins.push(origin);
-        Ok(true)
+        Ok(())
     }
 
     /// Whether the running step has been approved for this very element.

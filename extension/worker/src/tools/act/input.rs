@@ -11,12 +11,14 @@ use saw_core::{
 };
 use serde_json::{Value, json};
 
-use super::aim::Hand;
+use super::{aim::Hand, run::Tries};
 use crate::{
     browser::activity,
     page::{PROMPT, debugger},
     task::{unless, within},
 };
+
+const HANDOVER_TIME: saw_core::Millis = 1000;
 
 pub type Event = (&'static str, Value);
 
@@ -128,6 +130,16 @@ impl Hand {
         }
         // A handler, or Tab, may move the focus into a frame between two events of one key.
         self.send(vec![key("rawKeyDown", chord)]).await?;
+        // Tab hands the focus to another process's frame in its own time, and until then nothing has it.
+        let mut tries = Tries::lasting(HANDOVER_TIME);
+        while chord.key == "Tab"
+            && self.keeps_focus().await
+            && !self.does(Deed::HasFocus { typing: false }).await?
+        {
+            if !tries.again().await {
+                return Ok(());
+            }
+        }
         for kind in chord.text().map(|_| "char").into_iter().chain(["keyUp"]) {
             if self.keeps_focus().await {
                 self.send(vec![key(kind, chord)]).await?;

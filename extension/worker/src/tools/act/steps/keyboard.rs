@@ -4,16 +4,16 @@ use saw_core::{
     Result,
     outline::Target,
     steps::{
-        Intent,
+        Intent, Request,
         keys::Chord,
-        wire::{Deed, Field},
+        wire::{Deed, Field, Settled},
     },
 };
 
 use super::click::EFFECT_TIME;
 use crate::tools::act::{
     aim::Hand,
-    run::{Run, Tries},
+    run::{Run, Tries, ask},
 };
 
 /// Fails unless the field has changed, or already held `value`.
@@ -40,7 +40,7 @@ async fn verify(hand: &Hand, value: Option<&str>) -> Result<bool> {
 }
 
 pub async fn fill(run: &mut Run, target: &Target, value: &str) -> Result<()> {
-    let hand = run.aim(Some(target), Intent::Fill, true).await?;
+    let mut hand = run.aim(Some(target), Intent::Fill, true).await?;
     let is_editor = hand.aimed.field == Some(Field::Editor);
     if hand.aimed.field == Some(Field::Picker) {
         if !hand.sets_off(Deed::SetValue(value.into())).await? {
@@ -49,6 +49,9 @@ pub async fn fill(run: &mut Run, target: &Target, value: &str) -> Result<()> {
         }
     } else if is_editor {
         hand.press(&Chord::parse(if hand.aimed.is_mac { "Meta+a" } else { "Control+a" })?).await?;
+        // An editor copies its selection into the stand-in as it draws, which is no change of its text.
+        ask::<Settled>(&hand.page, Request::Settle { frame: true }).await?;
+        hand = run.aim(Some(target), Intent::Fill, false).await?;
         if value.is_empty() || !hand.sets_off(Deed::Paste(value.into())).await? {
             hand.insert(value).await?;
         }
@@ -56,7 +59,7 @@ pub async fn fill(run: &mut Run, target: &Target, value: &str) -> Result<()> {
         hand.insert(value).await?;
     }
     run.settle(&hand.page, is_editor).await?;
-    // An editor draws only the lines in view.
+    // An editor's stand-in holds only the lines around the cursor.
     if !verify(&hand, Some(value)).await? && !is_editor {
         run.note("The page changed or cut the value.");
     }
