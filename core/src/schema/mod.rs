@@ -1,5 +1,6 @@
 //! JSON Schemas of tools that pages and agents define.
 
+mod basic;
 mod limits;
 mod repair;
 #[cfg(test)]
@@ -7,6 +8,7 @@ mod tests;
 #[cfg(feature = "validate")]
 mod validate;
 
+pub use basic::BasicValidator;
 pub use limits::MAX_SCHEMA;
 pub use repair::{Repaired, repair};
 #[cfg(feature = "validate")]
