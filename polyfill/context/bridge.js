@@ -1,5 +1,16 @@
 const OFF = 'refused: In-page agents are off for this site. Only the user can change that, in the SAW Bridge popup.';
 
+/** @type {typeof callBridge | undefined} */
+let local;
+
+/**
+ * Has this script's calls answered by the SDK's own gate, with no event that others could hear.
+ * @param {typeof callBridge} answer
+ */
+export function answerLocally(answer) {
+  local = answer;
+}
+
 /**
  * Passes an in-page agent's call to the extension's relay, which listens in the isolated world
  * where the user allows such calls. Resolves with the answer's text also when that is an error,
@@ -11,6 +22,7 @@ const OFF = 'refused: In-page agents are off for this site. Only the user can ch
  * @returns {Promise<string>}
  */
 export function callBridge(name, input, signal) {
+  if (local) return local(name, input, signal);
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     // Several scripts carry a copy of this module, so a counter would repeat.

@@ -18,17 +18,18 @@ fn answer(result: Result<impl Serialize>) -> Answer {
     result.map(|value| to_raw_value(&value).expect_throw("answers have only string keys"))
 }
 
-#[wasm_bindgen(start)]
-fn start() {
+pub fn start() {
     saw_chrome::report_panics();
     dialog::listen();
     record::listen();
-    saw_chrome::serve(|request, _| async {
-        match request {
-            ToContent::Ping => answer(Ok(())),
-            ToContent::See(request) => see::handle(request).await,
-            ToContent::Act(request) => act::handle(request).await,
-            ToContent::Survey(request) => record::handle(request),
-        }
-    });
+    saw_chrome::serve(|request, _| handle(request));
+}
+
+pub async fn handle(request: ToContent) -> Answer {
+    match request {
+        ToContent::Ping => answer(Ok(())),
+        ToContent::See(request) => see::handle(request).await,
+        ToContent::Act(request) => act::handle(request).await,
+        ToContent::Survey(request) => record::handle(request),
+    }
 }

@@ -12,6 +12,8 @@ use sycamore::prelude::*;
 const RECONNECT_AFTER: u32 = 250;
 
 type Listener = Rc<dyn Fn(&ToPanel)>;
+/// Gives whether the request went out.
+type Line = Rc<dyn Fn(FromPanel) -> bool>;
 
 #[derive(Clone, Copy)]
 pub struct Panel {
@@ -19,17 +21,18 @@ pub struct Panel {
     pub state: Signal<Option<State>>,
     pub page: Signal<Option<Page>>,
     pub problem: Signal<Option<String>>,
-    port: Signal<Option<Port>>,
+    line: Signal<Option<Line>>,
     listeners: Signal<Vec<Listener>>,
 }
 
 impl Panel {
+    #[expect(clippy::new_without_default, reason = "it needs a reactive scope")]
     pub fn new() -> Self {
         Self {
             state: create_signal(None),
             page: create_signal(None),
             problem: create_signal(None),
-            port: create_signal(None),
+            line: create_signal(None),
             listeners: create_signal(Vec::new()),
         }
     }
@@ -41,27 +44,37 @@ impl Panel {
             Err(error) => return self.problem.set(Some(format!("{error} Open this page again."))),
         };
         port.on_message(move |message| match message {
-            Ok(ToPanel::State(state)) => self.state.set(Some(*state)),
-            Ok(ToPanel::Page(page)) => self.page.set(page),
-            Ok(ToPanel::Problem(problem)) => self.problem.set(Some(problem)),
-            Ok(other) => self.listeners.get_clone().iter().for_each(|listener| listener(&other)),
+            Ok(message) => self.receive(message),
             Err(error) => self.problem.set(Some(error.0)),
         });
         port.on_disconnect(move |_| {
-            self.port.set(None);
+            self.line.set(None);
             Timeout::new(RECONNECT_AFTER, move || self.connect(tab)).forget();
         });
         let _ = port.send(&FromPanel::Watch { tab });
-        self.port.set(Some(port));
+        self.attach(move |request| port.send(&request).is_ok());
+    }
+
+    pub fn attach(self, line: impl Fn(FromPanel) -> bool + 'static) {
+        self.line.set(Some(Rc::new(line)));
+    }
+
+    pub fn receive(self, message: ToPanel) {
+        match message {
+            ToPanel::State(state) => self.state.set(Some(*state)),
+            ToPanel::Page(page) => self.page.set(page),
+            ToPanel::Problem(problem) => self.problem.set(Some(problem)),
+            other => self.listeners.get_clone().iter().for_each(|listener| listener(&other)),
+        }
     }
 
     /// Reactive, so that a request which a restart has cut off can be made again.
     pub fn is_connected(self) -> bool {
-        self.port.with(Option::is_some)
+        self.line.with(Option::is_some)
     }
 
     pub fn send(self, request: FromPanel) {
-        let sent = self.port.get_clone_untracked().is_some_and(|port| port.send(&request).is_ok());
+        let sent = self.line.get_clone_untracked().is_some_and(|line| line(request));
         self.problem.set((!sent).then(|| "The extension is restarting. Try again.".into()));
     }
 

@@ -24,6 +24,13 @@ pub fn origin(origin: &Origin) -> View {
 }
 
 pub fn brand() -> View {
+    // A site's own screen does not pass for the extension's, and has no file to load an icon from.
+    if try_use_context::<crate::InPage>().is_some() {
+        return span()
+            .class("brand")
+            .children(("SAW Bridge", small().children("in this page")))
+            .into();
+    }
     span().class("brand").children((img().src("icon.svg").alt(""), "SAW Bridge")).into()
 }
 

@@ -9,7 +9,7 @@ use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, IntersectionObserver, IntersectionObserverEntry};
 
-use super::is_framed;
+use super::Place;
 use crate::widgets::now;
 
 const TICK: u32 = 50;
@@ -54,7 +54,8 @@ impl Arming {
 
     /// Watches `card` for as long as the current scope lives.
     pub fn watch(self, card: Element, on_obstructed: impl Fn() + 'static) {
-        let framed = is_framed();
+        let here = Place::here();
+        let framed = here == Place::Frame;
         let uncovered = create_signal(None);
         if framed {
             observe(&card, move |visible| {
@@ -76,6 +77,8 @@ impl Arming {
                     .map(|uncovered| uncovered && width >= LEAST_SIZE.0 && height >= LEAST_SIZE.1);
                 obstructed_ticks += u32::from(seen == Some(false));
                 seen == Some(true)
+            } else if here == Place::Page {
+                width >= LEAST_SIZE.0 && height >= LEAST_SIZE.1
             } else {
                 document().has_focus().unwrap_or(false)
             };

@@ -14,10 +14,10 @@ use sycamore::{
     web::{events, tags::*},
 };
 use wasm_bindgen::JsCast;
-use web_sys::KeyboardEvent;
+use web_sys::{HtmlElement, KeyboardEvent};
 
-use super::{arming::Arming, details, input::guard, is_framed};
-use crate::widgets::{brand, each, fact, focus, foreign, now, origin, when};
+use super::{Place, arming::Arming, details, input::guard, input_root};
+use crate::widgets::{brand, each, fact, foreign, now, origin, when};
 
 /// Sets `outcome` when the dialog has something to tell the worker.
 pub fn view(
@@ -28,15 +28,15 @@ pub fn view(
 ) -> View {
     let answer = move |answer| outcome.set(Some(FromDialog::Answer(answer)));
     let (chosen, consequential) = (create_signal(0), create_signal(false));
-    let card = create_node_ref();
+    let (card, deny) = (create_node_ref(), create_node_ref());
     let arming = Arming::new();
     guard(arming);
     on_mount(move || {
-        focus("deny");
+        let _ = deny.get().unchecked_into::<HtmlElement>().focus();
         arming
             .watch(card.get().unchecked_into(), move || outcome.set(Some(FromDialog::Obstructed)));
     });
-    let escape = EventListener::new(&document(), "keydown", move |event| {
+    let escape = EventListener::new(&input_root(), "keydown", move |event| {
         if event.unchecked_ref::<KeyboardEvent>().key() == "Escape" {
             answer(Answer::Deny);
         }
@@ -56,7 +56,11 @@ pub fn view(
     ));
     let buttons = div().class("buttons").children((
         countdown(deadline),
-        button().id("deny").on(events::click, move |_| answer(Answer::Deny)).children("Deny"),
+        button()
+            .id("deny")
+            .r#ref(deny)
+            .on(events::click, move |_| answer(Answer::Deny))
+            .children("Deny"),
         // Not `disabled`, which would take it out of the tab order each time it disarms.
         button()
             .id("allow")
@@ -75,7 +79,10 @@ pub fn view(
         .attr("aria-labelledby", "sentence")
         .attr("aria-describedby", "facts")
         .children((top, request, choices(&question, chosen, consequential), buttons));
-    div().class(if is_framed() { "in-frame" } else { "in-window" }).children(card).into()
+    div()
+        .class(if Place::here() == Place::Window { "in-window" } else { "in-frame" })
+        .children(card)
+        .into()
 }
 
 fn heading(question: &Question) -> View {

@@ -6,7 +6,7 @@ use sycamore::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, Event, KeyboardEvent, MouseEvent};
 
-use super::arming::Arming;
+use super::{arming::Arming, input_root};
 use crate::widgets::now;
 
 pub fn guard(arming: Arming) {
@@ -56,7 +56,7 @@ fn guard_keys() {
 /// Swallows each event of this kind that is synthetic or that `passes` turns down.
 fn filter(kind: &'static str, passes: impl Fn(&Event) -> bool + 'static) {
     let options = EventListenerOptions { phase: EventListenerPhase::Capture, passive: false };
-    let listener = EventListener::new_with_options(&window(), kind, options, move |event| {
+    let listener = EventListener::new_with_options(&input_root(), kind, options, move |event| {
         if !(event.is_trusted() && passes(event)) {
             event.prevent_default();
             event.stop_propagation();

@@ -1,7 +1,7 @@
 //! The approval dialog, in a frame of the page or in a window of its own.
 
 mod arming;
-mod card;
+pub mod card;
 pub mod details;
 mod highlight;
 mod input;
@@ -13,6 +13,8 @@ use serde_json::json;
 use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageEvent, MessagePort};
+
+use crate::InPage;
 
 pub fn page() -> View {
     let Ok(port) = Port::open("runtime.connect", [json!({ "name": PORT })]) else {
@@ -45,6 +47,29 @@ pub fn page() -> View {
         let (question, deadline) = asked.get_clone().filter(|_| !ended.get())?;
         Some(untrack(|| card::view(*question, deadline, *queued, outcome)))
     })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Frame,
+    Window,
+    /// The SDK's, among the page's own elements.
+    Page,
+}
+
+impl Place {
+    fn here() -> Self {
+        match try_use_context::<InPage>() {
+            Some(_) => Self::Page,
+            None if is_framed() => Self::Frame,
+            None => Self::Window,
+        }
+    }
+}
+
+/// Where the dialog's input comes through, and no other.
+fn input_root() -> web_sys::EventTarget {
+    try_use_context().map_or_else(|| window().into(), |InPage(root)| root)
 }
 
 fn is_framed() -> bool {

@@ -1,6 +1,7 @@
 //! The toolbar popup, which also opens as a full page.
 
 mod confirm;
+pub mod drawer;
 mod grants;
 mod header;
 mod library;

@@ -1,0 +1,5 @@
+//! The module that the extension ships.
+
+fn main() {
+    saw_ui::start();
+}
