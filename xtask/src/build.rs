@@ -18,7 +18,7 @@ pub enum Mode {
 }
 
 /// What runs where is explained in `docs/architecture.md`.
-pub const MODULES: &[Module] = &[
+const MODULES: &[Module] = &[
     Module {
         package: "saw-worker",
         loader: "extension/worker/loader.js",
@@ -49,29 +49,54 @@ pub const MODULES: &[Module] = &[
             (Engine::Translation, "extension/page.translated.js"),
         ],
     },
+];
+
+/// The polyfill, and the SDK, whose bundle holds it and so comes after it.
+const POLYFILL_AND_SDK: &[Module] = &[
     Module {
         package: "saw-context",
         loader: "polyfill/context/loader.js",
         glue: &[Glue::Script("polyfill/context/values.js")],
         outputs: &[(Engine::Translation, "extension/context.js")],
     },
+    Module {
+        package: "saw-sdk",
+        loader: "polyfill/sdk/loader.js",
+        glue: &[Glue::Bindgen],
+        outputs: &[(Engine::Translation, "saw-sdk.js")],
+    },
 ];
+
+/// Modules in groups. Those of one group are bundled in order.
+fn groups(with_sdk: bool) -> impl Iterator<Item = &'static [Module]> {
+    MODULES.chunks(1).chain([if with_sdk { POLYFILL_AND_SDK } else { &POLYFILL_AND_SDK[..1] }])
+}
 
 /// Cargo's arguments for all the WASM packages.
 pub fn wasm_packages() -> Vec<&'static str> {
-    let packages = MODULES.iter().flat_map(|module| ["--package", module.package]);
+    packages(groups(true).flatten())
+}
+
+fn packages(modules: impl IntoIterator<Item = &'static Module>) -> Vec<&'static str> {
+    let packages = modules.into_iter().flat_map(|module| ["--package", module.package]);
     packages.chain(["--target", WASM_TARGET]).collect()
 }
 
+/// A quick build leaves the SDK out.
 pub fn all(mode: Mode) -> Result<()> {
+    with(mode, mode == Mode::Release)
+}
+
+pub fn with(mode: Mode, with_sdk: bool) -> Result<()> {
     let (wasm_profile, host_profile) = match mode {
         Mode::Release => ("wasm", "release"),
         Mode::Quick => ("quick", "quick"),
     };
     step("Compiling the extension", || {
-        run("cargo", [vec!["build", "--profile", wasm_profile], wasm_packages()].concat())
+        let packages = packages(groups(with_sdk).flatten());
+        run("cargo", [vec!["build", "--profile", wasm_profile], packages].concat())
     })?;
-    step("Bundling dist/extension", || extension(mode, wasm_profile))?;
+    step("Bundling dist/extension", || extension(mode, wasm_profile, with_sdk))?;
     step("Compiling the host", || {
         run("cargo", ["build", "--profile", host_profile, "--package", "saw-bridge"])?;
         let (built, placed) = (format!("target/{host_profile}"), "dist");
@@ -84,14 +109,26 @@ pub fn all(mode: Mode) -> Result<()> {
 
 /// The release build of one module, into a `dist/` that is already there.
 pub fn only(package: &str) -> Result<()> {
-    let module = MODULES.iter().find(|module| module.package == package);
-    let module =
-        module.with_context(|| format!("{package} is not one of the extension's modules"))?;
-    run("cargo", ["build", "--profile", "wasm", "--package", package, "--target", WASM_TARGET])?;
-    step("Bundling", || module.bundle(Mode::Release, "wasm"))
+    let needed = groups(true).find_map(|group| {
+        group.iter().position(|module| module.package == package).map(|place| &group[..=place])
+    });
+    let needed = needed.with_context(|| format!("{package} is not one of the modules"))?;
+    run("cargo", [vec!["build", "--profile", "wasm"], packages(needed)].concat())?;
+    fs::create_dir_all("dist/extension")?;
+    step("Bundling", || bundle(needed, Mode::Release, "wasm"))
 }
 
-fn extension(mode: Mode, profile: &str) -> Result<()> {
+fn bundle(group: &[Module], mode: Mode, profile: &str) -> Result<()> {
+    for module in group {
+        module.bundle(mode, profile)?;
+        if module.package == "saw-sdk" {
+            place(Path::new("polyfill/sdk/saw-sdk.d.ts"), Path::new("dist/saw-sdk.d.ts"))?;
+        }
+    }
+    Ok(())
+}
+
+fn extension(mode: Mode, profile: &str, with_sdk: bool) -> Result<()> {
     let dist = Path::new("dist/extension");
     fs::create_dir_all(dist)?;
     place(Path::new("manifest.json"), &dist.join("manifest.json"))?;
@@ -101,8 +138,8 @@ fn extension(mode: Mode, profile: &str) -> Result<()> {
     }
     // Binaryen runs on one core, so the modules go side by side.
     std::thread::scope(|scope| {
-        let bundle = |module: &'static Module| scope.spawn(move || module.bundle(mode, profile));
-        let threads: Vec<_> = MODULES.iter().map(bundle).collect();
+        let spawn = |group| scope.spawn(move || bundle(group, mode, profile));
+        let threads: Vec<_> = groups(with_sdk).map(spawn).collect();
         threads.into_iter().try_for_each(|thread| thread.join().expect("bundling does not panic"))
     })
 }

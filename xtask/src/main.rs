@@ -15,13 +15,14 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["build"] => build::all(build::Mode::Release),
         ["build", "--quick"] => build::all(build::Mode::Quick),
+        ["build", "--quick", "--sdk"] => build::with(build::Mode::Quick, true),
         ["build", "--only", package] => build::only(package),
         ["package"] => build::all(build::Mode::Release).and_then(|()| package::archive()),
         ["package", "--no-build"] => package::archive(),
         ["lint"] => check::lint(),
         ["test"] => check::all(),
         _ => bail!(
-            "usage: cargo xtask build [--quick | --only PACKAGE] | package [--no-build] | lint | test"
+            "usage: cargo xtask build [--quick [--sdk] | --only PACKAGE] | package [--no-build] | lint | test"
         ),
     }
 }
