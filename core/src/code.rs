@@ -132,8 +132,11 @@ pub const OPENER: &str = "(reach, ...opened) => window.__sawPage.open(reach, ope
 /// Passes its input to the page module as a request.
 pub const ASKER: &str = "(request, reach) => window.__sawPage?.ask?.(request, reach) ?? false";
 
-/// Code that calls the function at `args.path` with the list `args.values`.
-pub const PATH_CALLER: &str = "return (await saw.callable(args.path))(...args.values)";
+/// Code that calls the function at `args.path` with the list `args.values`. A method that returns
+/// `args.owner`, for chaining, gives nothing: a whole map or chart would be thousands of tokens.
+pub const PATH_CALLER: &str = "const value = await (await saw.callable(args.path))(...args.values);
+const chains = value && typeof value === 'object' && value === await saw.at(args.owner).catch(() => {});
+return chains ? undefined : value";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SyntaxError {

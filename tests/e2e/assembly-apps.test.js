@@ -38,7 +38,7 @@ describe('an agent saves tools', () => {
     });
 
   on('Django admin', async ({ client, inspect }, save) => {
-    const form = pathOf(await inspect(), /^@form.*: search/);
+    const form = pathOf(await inspect(), /^@form.*: search, GET/);
     assert.match(await save({ name: 'find_user', form }), /Saved find_user\(query\)/);
     const add = refOf(await client.ok('observe', { query: 'add user' }), /^link "Add user"/i);
     const page = await client.ok('act', { steps: [{ action: 'click', target: { ref: add } }] });
@@ -104,7 +104,8 @@ describe('after a restart, with no tab open', () => {
     const signIn = await browser.open(app.url);
     await app.signIn(signIn);
     await signIn.close();
-    await once(t, 'Django admin', 'add_user', { username: 'second', password: `${PASSWORD}-2` });
+    const added = await once(t, 'Django admin', 'add_user', { username: 'second', password: `${PASSWORD}-2` });
+    assert.match(added.text, /second.*added successfully/);
     assert.deepEqual((await app.users()).map(user => user.username).sort(), ['admin', 'first', 'second']);
     const { page } = await once(t, 'Django admin', 'find_user', { query: AWKWARD });
     assert.equal(await page.eval(() => new URLSearchParams(location.search).get('q')), AWKWARD);
@@ -126,7 +127,8 @@ describe('after a restart, with no tab open', () => {
   });
 
   test('Mailpit', async t => {
-    const { page } = await once(t, 'Mailpit', 'search', { query: 'Lunch' });
+    const { page, text } = await once(t, 'Mailpit', 'search', { query: 'Lunch' });
+    assert.match(text, /Lunch on Friday/);
     const shown = await page.eval(() => [...document.querySelectorAll('.message')].map(it => it.innerText));
     assert.equal(shown.length, 1);
     assert.match(shown[0], /Lunch on Friday/);

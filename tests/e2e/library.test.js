@@ -14,11 +14,11 @@ import { until } from '../support/wait.js';
 let site, browser, client, page;
 async function connect() {
   page = await browser.open(`${site.origin}/new`);
-  await until(async () => (await browser.cli('doctor')).code === 0, 'the connection');
+  // A new connection has no memory of a profile that has gone.
   await client?.close();
-  client = await browser.client(`client-${++connect.count}`);
+  client = await browser.client();
+  await until(async () => !(await client.call('discover_tools', { query: 'a' })).isError, 'the connection');
 }
-connect.count = 0;
 before(async () => {
   site = await shop();
   browser = await Browser.start();
@@ -150,8 +150,7 @@ test('what is deleted or edited while no browser runs holds, and a broken file h
   assert.match(stderr, /-broken-.*line 2/);
 
   await browser.launch();
-  page = await browser.open(`${site.origin}/new`);
-  await until(async () => (await browser.cli('doctor')).code === 0, 'the connection');
+  await connect();
   const [result, shown] = await allowed('call_tool', { name: 'edited' });
   assert.equal(pageText(result), '"by hand"');
   assert.match(shown, /came from the library's folder[^]*by hand/);

@@ -135,11 +135,13 @@ fn describe(scope: &Element, groups: &[Vec<Element>], most: usize) -> Form {
     buttons.retain(see::is_visible);
     // Outside a form no button is the default, and the first of several would be a guess.
     let submit = buttons.first().filter(|_| is(scope, "form") || buttons.len() == 1);
+    let says_search = |field: &Element| see::name(field).to_lowercase().starts_with("search");
+    let is_search = is(scope, SEARCH) || matches!(groups, [only] if says_search(&only[0]));
     let left_out = groups.len().saturating_sub(most);
     Form {
         reference: see::reference(scope),
         title: title(scope),
-        is_search: is(scope, SEARCH),
+        is_search,
         signs_in: signs_in(scope),
         fields: groups.iter().filter(|_| left_out == 0).map(|group| field(group)).collect(),
         left_out,

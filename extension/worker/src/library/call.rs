@@ -122,7 +122,9 @@ pub async fn run(
         let is_fresh = !matches!(place, Place::Ready(_));
         let (page, _turn) = Box::pin(place.enter(&permit, tool)).await?;
         let result = match &work {
-            Work::Steps(filled) => return Box::pin(steps::run(&page, key, filled)).await,
+            Work::Steps(filled) => {
+                return Box::pin(steps::run(&page, key, filled, &arguments)).await;
+            }
             Work::Code(code) => execute(&page, code, &arguments).await,
             Work::Path(path, values) => call_path(&page, path, values, is_fresh).await,
         };

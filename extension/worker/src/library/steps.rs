@@ -8,29 +8,41 @@ use saw_core::{
         template::{self, Filled},
         wire::Survey,
     },
+    outline::{Outline, Reading, Request},
     policy::ToolKey,
+    redact::{Secrets, is_credential_name},
     steps::Step,
-    text::count,
+    text::{count, prefix},
     wire::content::ToContent,
 };
+use serde_json::{Map, Value};
 
 use super::place;
 use crate::{
-    audit,
     browser::Document,
     output::Output,
     page::{PROMPT, Page},
-    tools::act::{self, Report},
+    tools::{act, observe},
 };
 
 /// What the page shows afterwards, so that a whole call stays within 300 tokens. An `extract` step
 /// takes its place.
-const RESULT_TOKENS: usize = 210;
+const RESULT_TOKENS: usize = 170;
+/// Enough of an argument to find it by.
+const LONGEST_SOUGHT: usize = 60;
+/// How an outline shows that a page has turned something down.
+const COMPLAINTS: &str = "alert|invalid";
 
-pub async fn run(start: &Page, tool: ToolKey, steps: &[Filled]) -> Result<Output> {
+pub async fn run(
+    start: &Page,
+    tool: ToolKey,
+    steps: &[Filled],
+    arguments: &Map<String, Value>,
+) -> Result<Output> {
     let literals = template::literals(steps);
     let extracts = |part: &[Filled]| part.iter().any(|it| matches!(it.step, Step::Extract { .. }));
     let (mut page, mut output, mut done) = (start.clone(), Output::default(), 0);
+    let mut secrets = Secrets::default();
     // Each step that types stored text starts a part, so that its field is looked at first.
     let goes_on = |_: &Filled, next: &Filled| !next.types_literal || next.step.intent().is_none();
     for part in steps.chunk_by(goes_on) {
@@ -44,43 +56,76 @@ pub async fn run(start: &Page, tool: ToolKey, steps: &[Filled]) -> Result<Output
         let own: Vec<_> = part.iter().map(|it| it.step.clone()).collect();
         let mut report = act::run_as_tool(&page, tool.clone(), &own).await?;
         done += report.ran().len();
-        let now = Document::in_frame(start.document().tab, start.document().frame).await;
-        let (is_open, now) = (now.is_ok(), now.ok().and_then(|now| start.permit().page(now)));
-        let ran = format!("{} of {} ran.", count(done, "step"), steps.len());
+        let typed = own.iter().zip(report.ran()).filter(|(_, ran)| ran.is_credential);
+        typed.filter_map(|(step, _)| step.typed()).for_each(|text| secrets.learn(&text));
+
+        let now = Document::in_frame(start.document().tab, start.document().frame).await.ok();
+        let (is_open, now) = (now.is_some(), now.and_then(|now| start.permit().page(now)));
+        let (failure, is_last) = (report.failure.take(), done == steps.len());
+        let ran = format!("{done} of {} ran.", count(steps.len(), "step"));
         let has_moved = |now: &Page| page_of(&now.document().url) != page_of(&start.document().url);
-        let failure = match (report.failure.take(), &now) {
-            (Some(failure), _) if failure.kind == FailureKind::Refused => Some(failure),
-            (failure, Some(now))
+        match &now {
+            _ if failure.as_ref().is_some_and(|it| it.kind == FailureKind::Refused) => {}
+            Some(now)
                 if (failure.is_some() || has_moved(now)) && place::asks_to_sign_in(now).await =>
             {
                 return Err(place::hand_over(&ran));
             }
-            (None, None) if is_open && done < steps.len() => {
-                return Err(place::went_elsewhere(&ran));
-            }
-            (failure, _) => failure,
-        };
-        if let Some(failure) = failure {
-            return failed(start, report, failure, &steps[done]).await.map(|it| it.then(output));
-        } else if done == steps.len() && !extracts(steps) {
-            return report.full(RESULT_TOKENS).await;
-        } else if done == steps.len() || extracts(part) {
-            output = output.then(report.brief().await?);
+            None if is_open && !is_last => return Err(place::went_elsewhere(&ran)),
+            _ => {}
         }
+        if let Some(failure) = failure {
+            let failed = Output::default().fail(start.call(), in_step(&steps[done], failure));
+            return Ok(failed.then(output).then(report.brief().await?).mask(&secrets));
+        }
+        let shows_page = is_last && !extracts(steps);
+        output = match &now {
+            None if shows_page => report.full(RESULT_TOKENS).await?,
+            Some(now) if shows_page => outcome(now, arguments, report.brief().await?).await,
+            _ if is_last || extracts(part) => output.then(report.brief().await?),
+            _ => output,
+        };
         page = now.unwrap_or(page);
     }
-    Ok(output)
+    Ok(output.mask(&secrets))
 }
 
 /// Numbers the step as the tool has it, whichever steps this call has left out.
-async fn failed(page: &Page, report: Report, failure: Failure, at: &Filled) -> Result<Output> {
+fn in_step(at: &Filled, failure: Failure) -> Failure {
     let cause = format!("Step {} ({}): {}", at.index + 1, at.step.action(), failure.cause);
     let next = match failure.kind {
         FailureKind::NotFound | FailureKind::Invalid => {
-            "If the site has changed, save the tool again with this step corrected.".into()
+            "Check the arguments. If the site has changed, save the tool again with this step corrected.".into()
         }
         _ => failure.next.clone(),
     };
-    let output = Output::default().fail(page.call(), Failure { cause, next, ..failure });
-    Ok(audit::secrets(|secrets| output.mask(secrets)).then(report.brief().await?))
+    Failure { cause, next, ..failure }
+}
+
+/// Adds what is new on the page if that fits, and else the lines that mention an argument. The
+/// steps have run, so a page that cannot be read is no failure.
+async fn outcome(page: &Page, arguments: &Map<String, Value>, output: Output) -> Output {
+    let max_tokens = RESULT_TOKENS;
+    let Ok(mut shown) = observe::ask::<Outline>(page, Request::Changes { max_tokens }).await else {
+        return output;
+    };
+    let plain = arguments.iter().filter(|(name, _)| !is_credential_name(name));
+    let sought = plain.filter_map(|(_, value)| value.as_str());
+    let sought: Vec<_> =
+        sought.map(|text| prefix(text, LONGEST_SOUGHT).replace('|', " ")).collect();
+    let mut note = shown.left_out.take().map(|_| "That is a part of the page; observe shows more.");
+    if note.is_some() && !sought.is_empty() {
+        let query = Some(format!("{}|{COMPLAINTS}", sought.join("|")));
+        let reading = Request::Read(Reading { query, max_tokens, ..Reading::default() });
+        if let Ok(found) = observe::ask::<Outline>(page, reading).await
+            && !found.text.is_empty()
+        {
+            shown.text = found.text;
+            note = Some("Those lines mention the arguments; observe shows more.");
+        }
+    }
+    match format!("{}\n{}", shown.heading, shown.text).trim() {
+        "" => output.say("Nothing changed on the page."),
+        text => note.into_iter().fold(output.quote(page.permit(), text), Output::say),
+    }
 }

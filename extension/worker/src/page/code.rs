@@ -82,8 +82,11 @@ impl Page {
         path: &str,
         values: &[Value],
     ) -> Result<String> {
-        let path = Path::parse(path)?.to_string();
-        let args = json!({ "path": path, "values": values }).to_string();
+        let mut owner = Path::parse(path)?;
+        let path = owner.to_string();
+        owner.steps.pop();
+        let args =
+            json!({ "path": path, "owner": owner.to_string(), "values": values }).to_string();
         let result = self.run_with_paths(backend, code::PATH_CALLER, Some(&path), &args).await;
         result.map_err(|failure| {
             let text = failure.page_text.as_deref();

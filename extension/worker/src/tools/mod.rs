@@ -8,7 +8,7 @@ pub mod execute;
 mod inspect;
 mod logs;
 mod navigate;
-mod observe;
+pub mod observe;
 mod register;
 mod screenshot;
 mod tabs;
