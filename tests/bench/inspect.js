@@ -1,8 +1,8 @@
-// Times inspection on the real apps: node tests/bench/inspect.js
-import { fileURLToPath } from 'node:url';
-import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
+// Inspection on the real apps.
+import assert from 'node:assert/strict';
 import { django, mailpit, mapAndChart, monaco, swagger } from '../support/apps.js';
-import { Browser } from '../support/browser.js';
+import { inTurns, timed } from './measure.js';
+import { alone } from './row.js';
 
 /** Starts the apps. `open` shows one in a new tab, as far as a user would wait for it. */
 export async function realApps() {
@@ -32,32 +32,24 @@ export async function realApps() {
   return { apps, origins, open, close: () => Promise.all(Object.values(apps).map(app => app.close())) };
 }
 
-/** For each app, in milliseconds: the first call, which injects the modules, and the median of the rest. */
-export async function measureInspection(runs = 11) {
-  const { apps, origins, open, close } = await realApps();
-  const browser = await Browser.start({ allow: origins });
-  try {
-    const rows = [];
-    for (const app of Object.keys(apps)) {
-      const page = await open(browser, app);
-      // A client stays with its first tab, so each app has its own.
-      const client = await browser.client(`bench-${rows.length}`);
-      const times = [];
-      let text;
-      for (let run = 0; run <= runs; run++) {
-        const began = performance.now();
-        text = await client.ok('saw_inspect_page_scope');
-        times.push(Math.round(performance.now() - began));
-      }
-      const [first, ...rest] = times;
-      rows.push({ app, first, median: rest.sort((a, b) => a - b)[runs >> 1], tokens: countTokens(text) });
-      await page.close();
-    }
-    return rows;
-  } finally {
-    await browser.close();
-    await close();
+/** What each app's inspection must name. */
+const FINDINGS = { 'Django admin': /changelist-search/, 'Swagger UI': /\bui\b/, Mailpit: /vue/i, Monaco: /editor/, 'map and chart': /chart/i };
+
+export async function inspect(stage) {
+  const { origins, open } = await stage.keep(realApps());
+  const browser = await stage.browser({ allow: origins });
+  for (const [index, [app, finding]] of Object.entries(FINDINGS).entries()) {
+    const page = await open(browser, app);
+    // A client stays with its first tab, so each app has its own.
+    const client = await browser.client(`bench-${index}`);
+    const us = async () => {
+      const { value, ms } = await timed(() => client.ok('saw_inspect_page_scope'));
+      assert.match(value, finding);
+      return { ms };
+    };
+    const first = await inTurns({ us }, { runs: 1 });
+    const later = await stage.inTurns({ us }, { runs: 7 });
+    stage.add(alone(`Inspect ${app}`, 'ms', later('ms').us, { beside: { 'first call': first('ms').us } }));
+    await page.close();
   }
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await measureInspection());

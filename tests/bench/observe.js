@@ -1,64 +1,89 @@
-// Times `observe` and `screenshot` through MCP: node tests/bench/observe.js
+// Snapshots of a small app and of huge pages, and the memory that they leave a server with.
 import assert from 'node:assert/strict';
-import { fileURLToPath } from 'node:url';
-import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { pythonManual, swagger } from '../support/apps.js';
-import { Browser } from '../support/browser.js';
-import { openTab } from '../support/outline.js';
-import { STRICT_CSP, serve } from '../support/site.js';
+import { STRICT_CSP } from '../support/site.js';
+import { CALLS, CONTROLS, openControls, takers } from './calls.js';
+import { inTurns, mapValues, memory, timed, tokens } from './measure.js';
+import { alone, versus } from './row.js';
+import { WHOLE, saw } from './subjects/saw.js';
 
-const WHOLE = { max_tokens: 1_000_000 };
-
-const table = rows =>
-  `<!doctype html><table>${Array.from({ length: rows }, (_, i) =>
-    `<tr><td><input type=checkbox id=c${i}><td><label for=c${i}>Item ${i}</label><td><a href="/${i}">Edit</a>`).join('')}</table>`;
-
-/** Gives one row for each case: the first call in a new document, the median and p95 of `runs` more, and tokens. */
-export async function measureObserve(runs = 15) {
-  const tables = { '/small': table(1000), '/large': table(10_000) };
-  const apps = await Promise.all([swagger(), pythonManual(), pythonManual({ headers: STRICT_CSP }), serve(tables)]);
-  const [api, manual, strict, site] = apps;
-  const cases = [
-    ['Swagger UI', api.url, {}, /List books/],
-    ['stdtypes.html', manual.url, {}, /Built-in Types/],
-    ['stdtypes.html, whole', manual.url, WHOLE, /Footnotes/],
-    ['stdtypes.html, query', manual.url, { query: 'removesuffix' }, /removesuffix/],
-    ['stdtypes.html, strict CSP', strict.url, {}, /Built-in Types/],
-    ['stdtypes.html, whole, strict CSP', strict.url, WHOLE, /Footnotes/],
-    ['genindex-all.html', manual.index, {}, /# Index/],
-    ['genindex-all.html, whole', manual.index, WHOLE, /zoneinfo/],
-    ['1,000 rows', `${site.origin}/small`, {}, /Item 0/],
-    ['10,000 rows', `${site.origin}/large`, {}, /Item 0/],
-    ['1,000 rows, whole', `${site.origin}/small`, WHOLE, /Item 999"/],
-    ['10,000 rows, whole', `${site.origin}/large`, WHOLE, /Item 9999"/],
-    ['screenshot of Swagger UI', api.url, {}, /image of/, 'screenshot'],
-  ];
-  const browser = await Browser.start({ allow: apps.map(app => app.origin) });
-  try {
-    const client = await browser.client();
-    const page = await openTab(browser, client, api.url);
-    const rows = [];
-    for (const [name, url, input, expected, tool = 'observe'] of cases) {
-      await page.goto(url);
-      if (url === api.url) await page.centre('.opblock');
-      await page.eval(() => new Promise(resolve => requestIdleCallback(resolve)));
-      const times = [];
-      let text;
-      for (let run = 0; run <= (input === WHOLE ? Math.ceil(runs / 3) : runs); run++) {
-        const began = performance.now();
-        text = await client.ok(tool, { tab: page.tab, ...input });
-        times.push(Number((performance.now() - began).toFixed(1)));
-        assert.match(text, expected);
-      }
-      const first = times.shift();
-      times.sort((a, b) => a - b);
-      const at = share => times[Math.floor(share * times.length)];
-      rows.push({ name, first, median: at(0.5), p95: at(0.95), tokens: countTokens(text) });
-    }
-    return rows;
-  } finally {
-    await Promise.all([browser, ...apps].map(part => part.close()));
-  }
+/** In the page: renames a button, and waits until that is drawn. */
+function mark(text) {
+  window.marker ??= document.body.insertBefore(document.createElement('button'), document.body.firstChild);
+  window.marker.style.cssText = 'position: fixed; top: 0; right: 0; width: 8em; height: 2em; contain: strict';
+  window.marker.textContent = text;
+  return new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await measureObserve());
+/** Takes turns at `look`. The page changes before each, so no old snapshot can pass for a new one. */
+export const looking = (page, look, expected) => async n => {
+  await page.eval(mark, `Mark ${n}.`);
+  const { value, ms } = await timed(look);
+  assert.ok(value.includes(`Mark ${n}.`) && value.includes(expected), `no "Mark ${n}." or "${expected}" in: ${value.slice(0, 500)}`);
+  return { ms, tokens: tokens(value) };
+};
+
+export async function snapshot(stage) {
+  const app = await stage.keep(swagger());
+  const all = await takers(await stage.subjects([app]), async subject => {
+    await subject.open(app.url);
+    await subject.page.centre('.opblock');
+    return looking(subject.page, subject.snapshot, 'List authors');
+  });
+  const figures = await stage.inTurns(all, { runs: 20, warmUp: 5 });
+  stage.add(versus('Snapshot of Swagger UI', 'ms', figures('ms'), { times: 2 }), versus('Snapshot of Swagger UI', 'tokens', figures('tokens')));
+}
+
+export async function huge(stage) {
+  const [site, manual] = await Promise.all([stage.serve({ '/': CONTROLS }), stage.keep(pythonManual())]);
+  const subjects = await stage.subjects([site, manual]);
+  const weigh = async work => {
+    const all = mapValues(subjects, starting => async () => {
+      const subject = await starting;
+      await work?.(subject);
+      return { mb: memory(await subject.pids()) };
+    });
+    return (await inTurns(all, { runs: 1 }))('mb');
+  };
+
+  const light = await weigh(async subject => {
+    const refs = await openControls(subject, site.origin);
+    for (const kind of ['code', 'click', 'fill']) await CALLS[kind](subject, refs)(1);
+  });
+  stage.add(versus('Server memory after light work', 'MB', light, { most: 10 }));
+
+  const bounded = [];
+  const wholes = await takers(subjects, async subject => {
+    await subject.open(manual.url);
+    if (subject.whole) bounded.push([subject.kind.name, looking(subject.page, subject.snapshot, 'Built-in Types')]);
+    return looking(subject.page, subject.whole ?? subject.snapshot, 'Footnotes');
+  });
+  const defaults = Object.fromEntries(bounded.map(([name, taker]) => [`${name}, default`, taker]));
+  const figures = await stage.inTurns({ ...wholes, ...defaults }, { runs: 3, warmUp: 1 });
+  const of = (figure, suffix = '') => mapValues(subjects, (_, name) => figures(figure)[name + suffix] ?? figures(figure)[name]);
+  stage.add(
+    versus('Server memory after a huge page', 'MB', await weigh(), { most: 20 }),
+    versus('stdtypes.html, whole', 'ms', of('ms'), { times: 3 }),
+    versus('stdtypes.html, whole', 'tokens', of('tokens')),
+    versus('stdtypes.html, default', 'ms', of('ms', ', default'), { times: 10 }),
+    versus('stdtypes.html, default', 'tokens', of('tokens', ', default'), { most: 4000 }),
+  );
+}
+
+/** The other ways to read a huge page. A strict CSP makes the content script run as its translation. */
+export async function pages(stage) {
+  const [manual, strict] = await Promise.all([stage.keep(pythonManual()), stage.keep(pythonManual({ headers: STRICT_CSP }))]);
+  const { client, page, open } = await stage.subject(saw, [manual, strict]);
+  const cases = [
+    ['stdtypes.html, query', manual.url, { query: 'removesuffix|Mark' }, 'removesuffix'],
+    ['stdtypes.html, strict CSP', strict.url, {}, 'Built-in Types'],
+    ['stdtypes.html, whole, strict CSP', strict.url, WHOLE, 'Footnotes'],
+    ['genindex-all.html', manual.index, {}, '# Index'],
+    ['genindex-all.html, whole', manual.index, WHOLE, 'zoneinfo'],
+  ];
+  for (const [name, url, input, expected] of cases) {
+    if ((await page.eval('location.href')) !== url) await open(url);
+    const figures = await stage.inTurns({ us: looking(page, () => client.ok('observe', input), expected) }, { runs: 3 });
+    stage.add(alone(`observe: ${name}`, 'ms', figures('ms').us));
+  }
+}

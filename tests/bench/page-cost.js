@@ -1,20 +1,14 @@
-// What the polyfill costs a page, beside MCP-B's and beside no extension: node tests/bench/page-cost.js
+// What the polyfill costs a page, beside MCP-B's and beside no extension.
 import { copyFile, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { Browser, NATIVE_WEBMCP, ROOT } from '../support/browser.js';
-import { serve } from '../support/site.js';
+import { ROOT } from '../support/browser.js';
+import { summarise } from './measure.js';
+import { alone } from './row.js';
 
 const FRAMES = 10;
 const OURS = join(ROOT, 'dist/extension/context.js');
 const MCP_B = join(ROOT, 'node_modules/@mcp-b/webmcp-polyfill/dist/index.iife.js');
-const SUBJECTS = {
-  'no extension': {},
-  'SAW Bridge': { script: OURS },
-  'MCP-B': { script: MCP_B },
-  'SAW Bridge, native API': { script: OURS, flags: [NATIVE_WEBMCP] },
-};
 
 const PAGES = {
   '/': '<!doctype html><p>Sample page',
@@ -26,9 +20,7 @@ const PAGES = {
   </script>`,
 };
 // These make `performance.now` precise to 5 µs, and give each tab a process of its own.
-const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
-
-const median = values => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const ISOLATED = { 'cross-origin-opener-policy': 'same-origin', 'cross-origin-embedder-policy': 'require-corp' };
 
 /** An extension that injects `script` as ours is injected, between two scripts that read the clock. */
 async function timingExtension(script) {
@@ -48,46 +40,48 @@ async function heapKb(page) {
   return (usedSize + backingStorageSize) / 1024;
 }
 
-async function measure({ script, flags = [] }, origin, rounds) {
-  const [browser, path] = [await Browser.start({ extension: false, flags }), await timingExtension(script)];
-  const samples = {};
-  const visit = async (url, read) => {
+/** Takes turns at visiting the pages in a browser that injects `script`. */
+async function visitor(stage, script, origin) {
+  const path = await timingExtension(script);
+  await stage.keep({ close: () => rm(path, { recursive: true }) });
+  const browser = await stage.browser({ extension: false });
+  await browser.cdp.send('Extensions.loadUnpacked', { path });
+  async function visit(url, clock) {
     const page = await browser.open(origin + url);
-    for (const [name, value] of Object.entries(await read(page))) (samples[name] ??= []).push(value);
+    const cost = { ms: await page.eval(clock), KB: await heapKb(page) };
     await page.close();
-  };
-  try {
-    await browser.cdp.send('Extensions.loadUnpacked', { path });
-    for (let round = 0; round < rounds; round++) {
-      await visit('/', async page => ({ firstFrameMs: await page.eval('injection'), firstFrameKb: await heapKb(page) }));
-      await visit('/touch', async page => ({ touchedMs: await page.eval('injection + touch'), touchedKb: await heapKb(page) }));
-      await visit('/frames', async page => ({
-        furtherFrameMs: median(await page.eval('Array.from(frames, frame => frame.injection)')),
-        furtherFrameKb: ((await heapKb(page)) - samples.firstFrameKb.at(-1)) / FRAMES,
-      }));
-    }
-  } finally {
-    await browser.close();
-    await rm(path, { recursive: true });
+    return cost;
   }
-  return Object.fromEntries(Object.entries(samples).map(([name, values]) => [name, median(values)]));
+  return async () => {
+    const first = await visit('/', 'injection');
+    const touched = await visit('/touch', 'injection + touch');
+    const frames = await visit('/frames', 'Array.from(frames, frame => frame.injection)');
+    const further = { ms: summarise(frames.ms).median, KB: (frames.KB - first.KB) / FRAMES };
+    return { first, further, touched };
+  };
 }
 
-/**
- * Medians for each subject, in milliseconds of the main thread and kilobytes of heap:
- * `firstFrame` of a new process, each `furtherFrame` in it, and a first frame that has `touched`
- * the API by registering a tool. `no extension` has only the clock's scripts, and is the baseline
- * that the others include.
- */
-export async function measurePageCost({ rounds = 9 } = {}) {
-  const site = await serve(PAGES, { headers: ISOLATED });
-  const results = {};
-  for (const [name, subject] of Object.entries(SUBJECTS)) results[name] = await measure(subject, site.origin, rounds);
-  site.close();
-  return results;
-}
+const CASES = [
+  ['first', 'Page cost, first frame of a process', { ms: 1, KB: 200 }],
+  ['further', 'Page cost, each further frame', { ms: 1, KB: 200 }],
+  ['touched', 'Page cost, a frame that registers a tool', {}],
+];
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const results = await measurePageCost();
-  console.table(JSON.parse(JSON.stringify(results, (_, value) => (typeof value === 'number' ? +value.toFixed(2) : value))));
+/** Time on the main thread, and heap, beyond those of a visit in the same round with only the clock's scripts. */
+export async function pageCost(stage) {
+  const { origin } = await stage.serve(PAGES, { headers: ISOLATED });
+  const [empty, ours, theirs] = await Promise.all([undefined, OURS, MCP_B].map(script => visitor(stage, script, origin)));
+  const round = async () => {
+    const [base, us, peer] = [await empty(), await ours(), await theirs()];
+    const beyond = (who, costs) =>
+      CASES.flatMap(([key]) => ['ms', 'KB'].map(unit => [`${who} ${key} ${unit}`, costs[key][unit] - base[key][unit]]));
+    return Object.fromEntries([...beyond('us', us), ...beyond('peer', peer)]);
+  };
+  const figures = await stage.inTurns({ round }, { runs: 7, warmUp: 1 });
+  for (const [key, name, targets] of CASES) {
+    for (const unit of ['ms', 'KB']) {
+      const of = who => figures(`${who} ${key} ${unit}`).round;
+      stage.add(alone(name, unit, of('us'), { most: targets[unit], beside: { 'MCP-B': of('peer') } }));
+    }
+  }
 }
