@@ -1,7 +1,7 @@
 // Starting a server, and one small call of each kind.
 import assert from 'node:assert/strict';
 import { page } from '../fixtures/relay/pages.js';
-import { mapValues, timed, tokens } from './measure.js';
+import { mapValues, timed, tokens, within } from './measure.js';
 import { versus } from './row.js';
 
 const TWICE = { times: 2 };
@@ -24,8 +24,8 @@ async function checked(page, call, { read, expected, answer = '' }) {
 export const CALLS = {
   code: subject => n =>
     checked(subject.page, () => subject.run(`'ran ' + (window.ran = ${n})`), { read: 'ran', expected: n, answer: `ran ${n}` }),
-  webmcp: subject => n =>
-    checked(subject.page, () => subject.callTool('note', { n }), { read: 'noted', expected: n, answer: `noted ${n}` }),
+  webmcp: (subject, { tool = 'note' } = {}) => n =>
+    checked(subject.page, () => subject.callTool(tool, { n }), { read: 'noted', expected: n, answer: `noted ${n}` }),
   click: (subject, { button }) => async () =>
     checked(subject.page, () => subject.click(button), { read: 'clicks', expected: (await subject.page.eval('clicks')) + 1 }),
   fill: (subject, { field }) => n =>
@@ -41,7 +41,7 @@ export async function openControls(subject, url) {
 
 /** Takers from `prepare`, which has finished for every subject before the first turn. */
 export async function takers(subjects, prepare) {
-  const prepared = mapValues(subjects, async subject => prepare(await subject));
+  const prepared = mapValues(subjects, subject => within(30, subject.then(prepare)));
   await Promise.allSettled(Object.values(prepared));
   return mapValues(prepared, taker => async n => (await taker)(n));
 }

@@ -1,10 +1,10 @@
 // The same calls in an empty browser and in one with many tabs, saved tools and audit entries.
 import { createHash } from 'node:crypto';
 import { page } from '../fixtures/relay/pages.js';
-import { hostOf, isRunning, stopWorker } from '../support/host.js';
+import { REGISTER, seedTools } from '../support/library.js';
 import { until } from '../support/wait.js';
 import { CALLS, CONTROLS, openControls } from './calls.js';
-import { fromShell } from './first.js';
+import { endWorker, fromShell } from './first.js';
 import { looking } from './observe.js';
 import { growth } from './row.js';
 import { popupRows } from './screens.js';
@@ -47,23 +47,13 @@ async function fillTrail(browser, origin) {
   return seq;
 }
 
-/** A new worker reads the trail's end, and copies the trail to the host. */
-async function restartWorker(browser) {
-  const host = await hostOf(browser);
-  await stopWorker(browser);
-  await until(() => !isRunning(host), 'the host to end');
-}
-
 async function copied(browser, seq) {
   const newest = async () => JSON.parse((await browser.cli('audit', 'tail', '-n', '1', '--json', ...browser.selector)).stdout).seq;
   await until(async () => (await newest()) >= seq, "the host's copy of the trail", 60_000);
 }
 
-const save = (client, name, code) => client.ok('saw_suggest_and_register_tool', { name, description: `Gives ${code}.`, code });
-
-async function crowdIn({ browser, client, open }, site, library) {
-  await open(library.origin);
-  for (let index = 0; index < TOOLS; index++) await save(client, `saved_${index}`, `${index}`);
+async function crowdIn({ browser }, site, library) {
+  await seedTools(browser, [library.origin], TOOLS);
   for (let index = 0; index < TABS; index++) {
     await browser.cdp.send('Target.createTarget', { url: `${site.origin}/other`, background: true });
   }
@@ -76,17 +66,18 @@ export async function crowd(stage) {
   const library = await stage.serve({ '/': '<!doctype html><h1>Library</h1>' });
   const [small, large] = await Promise.all([1, 2].map(() => stage.subject(saw, [site, library], { flags: FLAGS })));
   const newest = await crowdIn(large, site, library);
-  // Both, so that neither has warmer code.
-  await Promise.all([small, large].map(({ browser }) => restartWorker(browser)));
+  // A new worker copies the longer trail to the host. Both get one, so that neither has warmer code.
+  await Promise.all([small, large].map(({ browser }) => endWorker(browser)));
   await copied(large.browser, newest);
 
   async function calls(subject) {
     const refs = await openControls(subject, site.origin);
-    await save(subject.client, 'kept', "'noted ' + (window.noted = 0)");
+    const inputSchema = { type: 'object', properties: { n: { type: 'number' } } };
+    await subject.client.ok(REGISTER, { name: 'kept', description: 'Notes n.', inputSchema, code: "'noted ' + (window.noted = args.n)" });
     return {
       'run code': CALLS.code(subject),
       'a WebMCP tool': CALLS.webmcp(subject),
-      'a saved tool': () => CALLS.webmcp({ ...subject, callTool: () => subject.callTool('kept', {}) })(0),
+      'a saved tool': CALLS.webmcp(subject, { tool: 'kept' }),
       click: CALLS.click(subject, refs),
       observe: looking(subject.page, subject.snapshot, 'Count'),
       'saw-bridge call': fromShell(subject.browser, 'saw_execute_code_mode', { code: '6 * 7' }, '42'),

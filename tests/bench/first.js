@@ -34,6 +34,13 @@ export async function newTab(stage) {
   for (const [name, result] of Object.entries(figures('ms'))) stage.add(alone(`First call in a new tab: ${name}`, 'ms', result, SOON));
 }
 
+/** Stops the worker, and waits until its host has gone too. */
+export async function endWorker(browser) {
+  const host = await hostOf(browser);
+  await stopWorker(browser);
+  await until(() => !isRunning(host), 'the host to end');
+}
+
 export async function wake(stage) {
   const subject = await stage.subject(saw, [await stage.serve(PAGE)]);
   const call = CALLS.code(subject);
@@ -41,9 +48,7 @@ export async function wake(stage) {
   const us = async n => {
     // The alarm that wakes the worker rings each second. This spreads the stops over that second.
     await sleep((n * 400) % 1000);
-    const host = await hostOf(subject.browser);
-    await stopWorker(subject.browser);
-    await until(() => !isRunning(host), 'the host to end');
+    await endWorker(subject.browser);
     const began = Date.now();
     const { ms } = await call(n);
     const worker = await subject.browser.worker();

@@ -38,7 +38,7 @@ export class Stage {
 
   /** Starts a server with a browser of its own, which may work on `sites`. */
   async subject(kind, sites, options = {}) {
-    return { ...(await kind.start(this, { origins: sites.map(site => site.origin), ...options })), kind };
+    return { ...(await kind.start(this, { sites, ...options })), kind };
   }
 
   /** Us and the peers, by name. Each is a promise, so that one that does not start fails only its own turns. */

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import * as apps from '../support/apps.js';
 import { BUDGETS, measure } from '../support/tasks.js';
-import { mapValues, timed } from './measure.js';
+import { mapValues, timed, within } from './measure.js';
 import { alone, best, versus } from './row.js';
 import { bare } from './subjects/bare.js';
 
@@ -49,7 +49,7 @@ async function compare(stage, id, title, app, task) {
       (all[`${name}: ${way}`] = taker(subject.page, async input => measure(subject.client, await script, app, input, subject.client)));
     try {
       const subject = await starting;
-      await subject.open(app.origin + task.idle);
+      await within(30, subject.open(app.origin + task.idle));
       for (const [way, script] of Object.entries(subject.kind.tasks[id])) add(way, subject, script);
       const saving = subject.kind.saved?.[id](subject, app);
       await Promise.allSettled([saving]);

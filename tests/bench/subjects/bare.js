@@ -38,9 +38,9 @@ export async function bare(stage) {
     await submit(['#id_username', app.username], ['#id_password', app.password], ['[type=submit]']);
     await submit(['.model-user .addlink']);
     await submit(['#id_username', user.username], ['#id_password1', user.password], ['#id_password2', user.password], ['[name=_save]']);
-    await submit(['.model-user th a']);
+    await submit(['.model-user th a[href$="user/"]']);
     await submit(['#searchbar', user.username], ['#changelist-search [type=submit]']);
-    return page.eval(perform, [['#changelist-search']]);
+    return page.eval("document.querySelector('#changelist-search').innerText");
   }
 
   async function swagger(app, id) {

@@ -104,7 +104,7 @@ export const playwright = {
       ...[fill(css('#id_username'), app.username), fill(css('#id_password'), app.password), click(css('[type=submit]'))],
       click(css('.model-user .addlink')),
       ...[fill(css('#id_username'), user.username), fill(css('#id_password1'), user.password), fill(css('#id_password2'), user.password)],
-      ...[click(css('[name=_save]')), click(css('.model-user th a')), fill(css('#searchbar'), user.username), ENTER],
+      ...[click(css('[name=_save]')), click(css('.model-user th a[href$="user/"]')), fill(css('#searchbar'), user.username), ENTER],
       `return ${css('#changelist-search:has(.quiet)')}.innerText()`,
     ]),
     swagger: fromFile((app, id) => [

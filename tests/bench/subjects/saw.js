@@ -15,7 +15,7 @@ const DJANGO_STEPS = [
   { action: 'click', target: { css: '.model-user .addlink' } },
   ...[fill('Username', '{{username}}'), fill('Password', '{{password}}'), fill('Password confirmation', '{{password}}')],
   click('button', 'Save'),
-  { action: 'click', target: { css: '.model-user th a' } },
+  { action: 'click', target: { css: '.model-user th a[href$="user/"]' } },
   { action: 'fill', target: { css: '#searchbar' }, value: '{{username}}' },
   { action: 'press', key: 'Enter' },
   extract('#changelist-search'),
@@ -37,9 +37,9 @@ export const saw = {
   name: US,
   ref: refOf,
 
-  async start(stage, { origins, flags = [] }) {
-    const browser = await stage.browser({ allow: origins, flags });
-    const page = await browser.open(origins[0]);
+  async start(stage, { sites, flags = [] }) {
+    const browser = await stage.browser({ allow: sites.map(site => site.origin), flags });
+    const page = await browser.open(sites[0].url ?? sites[0].origin);
     const client = await browser.client();
     const act = step => client.ok('act', { steps: [step] });
     return {
