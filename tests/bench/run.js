@@ -49,21 +49,24 @@ if (options.help || options.check) process.exit(0);
 
 // The calls of a benchmark that was given up fail when its browsers close.
 process.on('unhandledRejection', error => console.error(`Left over: ${error.message}`));
-for (const signal of ['SIGINT', 'SIGTERM']) {
-  process.once(signal, async () => {
-    options.names.length = 0;
-    options.write = false;
-    await stage?.close();
-    process.exit(1);
-  });
-}
+// An interrupted run closes what it has started and prints the rows that it has.
+const interrupted = new Promise((_, reject) => {
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.on(signal, () => {
+      options.names.length = 0;
+      options.write = false;
+      reject(new Error('interrupted'));
+    });
+  }
+});
 
 const rows = [];
 for (const name of options.names) {
   stage = new Stage(options);
   const { ms } = await timed(async () => {
     const seconds = BENCHMARK_SECONDS + 20 * options.runs;
-    await within(seconds, BENCHMARKS[name](stage)).catch(error => stage.add(alone(`The benchmark "${name}"`, '', error)));
+    const running = Promise.race([BENCHMARKS[name](stage), interrupted]);
+    await within(seconds, running).catch(error => stage.add(alone(`The benchmark "${name}"`, '', error)));
     await stage.close();
   });
   console.error(`==> ${name}: ${Math.round(ms / 1000)} s`);
