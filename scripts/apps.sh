@@ -14,4 +14,10 @@ if [ ! -x "$tools_dir/mailpit/bin/mailpit" ] && ! has mailpit; then
   micromamba create -y -q -p "$tools_dir/mailpit" -c conda-forge mailpit >&2
 fi
 
+# The MCP conformance suite needs Node.js 22. Without one, its test is skipped.
+if [ "$(node -p 'parseInt(process.versions.node)')" -lt 22 ] && has micromamba; then
+  [ -x "$tools_dir/node-22/bin/node" ] || micromamba create -y -q -p "$tools_dir/node-22" -c conda-forge nodejs=22 >&2
+  export CONFORMANCE_NODE="$tools_dir/node-22/bin/node"
+fi
+
 [ -d "${SAW_PYTHON_MANUAL:-/usr/share/doc/python3.11/html}" ] || install_packages python3.11-doc

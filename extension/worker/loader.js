@@ -1,5 +1,14 @@
 // Starts the worker. `chrome.scripting` sends a function's source to the page, so the few that run
 // there have to be JavaScript.
+// A trap leaves the module unable to run anything, and Chrome would keep it alive like that. Only a
+// reload ends a worker from within. What matters is stored, and waiting callers are told.
+for (const type of ['error', 'unhandledrejection']) {
+  addEventListener(type, event => {
+    const { error, reason } = /** @type {{error?: unknown, reason?: unknown}} */ (event);
+    if ((error ?? reason) instanceof WebAssembly.RuntimeError) chrome.runtime.reload();
+  });
+}
+
 require('saw:module').start({
   /**
    * Hands a request to the page module, or gives false where that has not been injected.

@@ -74,13 +74,22 @@ test('a password appears nowhere, and the trail outlives the browser', async t =
   const rows = (await popup.rows({ open: true })).join('\n');
   assert.match(rows, /sign_in/);
   assert.doesNotMatch(rows, /Zq7/);
+  // Chrome may compress its database, so that is searched through its API too.
+  const stored = await (await browser.worker()).eval(async () => {
+    const result = request => new Promise(done => (request.onsuccess = () => done(request.result)));
+    const db = await result(indexedDB.open('saw-bridge'));
+    const stores = [...db.objectStoreNames].map(store => result(db.transaction(store).objectStore(store).getAll()));
+    return JSON.stringify(await Promise.all([...stores, chrome.storage.local.get(), chrome.storage.session.get()]));
+  });
+  assert.match(stored, /sign_in/);
+  assert.doesNotMatch(stored, /Zq7/);
   const before = await entriesOf(name);
   await browser.quit();
 
   const files = await readdir(browser.folder, { recursive: true, withFileTypes: true });
   const contents = await Promise.all(files.filter(file => file.isFile()).map(async file => [file.name, await readFile(join(file.parentPath, file.name))]));
   const holding = text => contents.filter(([, bytes]) => bytes.includes(text) || bytes.includes(text, 0, 'utf16le')).map(([file]) => file);
-  assert.ok(holding('call the tool sign_in').length >= 2, 'the search sees the trail in the browser and in the host');
+  assert.notDeepEqual(holding('call the tool sign_in'), []);
   assert.deepEqual(holding('Zq7-'), []);
   assert.deepEqual(await entriesOf(name), before);
 

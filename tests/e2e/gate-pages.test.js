@@ -157,17 +157,19 @@ test("a page that patches built-ins, or poses as our module, cannot approve or s
 
 test("markup in a tool's name stays text", async t => {
   const name = '<img src=x onerror=runs++>\u202e';
-  const { browser, client, allowed, runs } = await world.setUp(t);
+  // WebMCP refuses such a name, so this page brings an API of its own that does not.
+  const html = `${COUNTER}<meta charset=utf-8><script>
+    const tool = { name: ${JSON.stringify(name)}, description: 'Counts.', window, origin };
+    const value = Object.assign(new EventTarget(), { getTools: async () => [tool], executeTool: async () => String(++runs) });
+    Object.defineProperty(document, 'modelContext', { value });</script>`;
+  const { browser, client, allowed, runs } = await world.setUp(t, { html });
   const refused = await client.fails('saw_suggest_and_register_tool', { name, description: 'Counts.', ...BUMP });
   assert.match(refused, /<img src=x onerror=runs\+\+>⟨U\+202E⟩" cannot be a tool's name/);
+  assert.equal(JSON.parse(pageText(await allowed('discover_tools', {}))).totalDiscovered, 0);
+  assert.match(await client.fails('call_tool', { name }), /^not found/);
 
-  // WebMCP refuses such a name, so this page brings an API of its own that does not.
-  await allowed(CODE, {
-    code: `const real = document.modelContext, tool = { name: ${JSON.stringify(name)}, description: 'Counts.', window, origin };
-      Object.assign(real, { getTools: async () => [tool], executeTool: async () => String(++runs) }); return 0`,
-  });
-  await allowed('discover_tools', {});
-  const result = client.fails('call_tool', { name });
+  // In a description the same text does reach the dialog.
+  const result = client.fails('saw_suggest_and_register_tool', { name: 'bump', description: name, ...BUMP });
   const asked = await dialog(browser);
   assert.ok((await asked.text()).includes('<img src=x onerror=runs++>⟨U+202E⟩'));
   assert.equal(await asked.page.eval(() => document.querySelectorAll('img[src=x]').length), 0);

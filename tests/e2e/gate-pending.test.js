@@ -149,3 +149,17 @@ test('a killed worker forgets what was pending, and keeps its grants', async t =
   assert.equal(await runs(), 0);
   assert.equal((await browser.cli('audit', 'verify')).code, 0);
 });
+
+test('a worker that traps starts again, with its grants', async t => {
+  const { browser, client, allowed, runs } = await world.setUp(t);
+  await allowed(CODE, BUMP, '15 minutes');
+  // As for every user who has loaded the extension unpacked.
+  const settings = await browser.open('chrome://extensions');
+  await settings.eval('chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true })');
+  await settings.close();
+  const worker = await browser.worker();
+  await worker.eval("setTimeout(() => { throw new WebAssembly.RuntimeError('unreachable') })");
+  await until(async () => (await browser.targets()).every(({ targetId }) => targetId !== worker.targetId));
+  await until(async () => !(await client.call(CODE, { code: '0' })).isError, 'the worker to be back');
+  assert.equal(await runs(), 1);
+});

@@ -22,6 +22,8 @@ async function managed(t, rules) {
   const launcher = ['unshare', '--map-root-user', '--mount', 'sh', '-c', `mount --bind ${etc} /etc/chromium && exec "$0" --no-sandbox "$@"`];
   const browser = await Browser.start({ allow: [site, ...others].map(({ origin }) => origin), launcher });
   t.after(() => browser.close().then(() => rm(etc, { recursive: true })));
+  // Chrome hands a new installation its rules a moment after starting it.
+  await (await browser.worker()).until(async () => Object.keys(await chrome.storage.managed.get(null)).length);
   const page = await browser.open(site.origin);
   const client = await browser.client();
   const refuses = async (tool, input, what) => {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { afterEach, before, describe, test } from 'node:test';
 import { allowedSites, appears, discover, leaves, listed, page } from '../fixtures/relay/pages.js';
 import { pageText } from '../support/client.js';
+import { serve } from '../support/site.js';
 
 describe('limits', () => {
   const world = allowedSites();
@@ -13,6 +14,12 @@ describe('limits', () => {
   afterEach(async () => {
     const { name } = await appears(world.client, 'bystander');
     assert.equal(pageText(await world.client.ok(name)), 'bystander');
+  });
+
+  test('a page that is watched while it loads still finishes loading', async t => {
+    const slow = await serve({ '/slow': (_, response) => appears(world.client, 'early').then(() => response.end()) });
+    const tab = await world.open(t, `${page("tool('early')")}<img src="${slow.origin}/slow">`);
+    assert.equal(await tab.eval('document.readyState'), 'complete');
   });
 
   test('10,000 tools are counted, and each can be reached', async t => {

@@ -7,6 +7,7 @@ export class Cdp extends EventEmitter {
   #write;
   #pending = new Map();
   #lastId = 0;
+  #closed = false;
 
   constructor(write) {
     super();
@@ -37,6 +38,7 @@ export class Cdp extends EventEmitter {
   }
 
   send(method, params = {}, sessionId = undefined) {
+    if (this.#closed) return Promise.reject(new Error(`${method}: the browser closed`));
     const id = ++this.#lastId;
     return new Promise((resolve, reject) => {
       this.#pending.set(id, { method, sessionId, resolve, reject });
@@ -56,6 +58,7 @@ export class Cdp extends EventEmitter {
 
   /** Fails the requests of one session, or all of them. */
   #end(sessionId) {
+    this.#closed ||= !sessionId;
     for (const [id, request] of this.#pending) {
       if (sessionId && request.sessionId !== sessionId) continue;
       this.#pending.delete(id);

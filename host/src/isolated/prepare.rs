@@ -8,8 +8,10 @@ use tokio::sync::broadcast::error::RecvError;
 use super::{Settings, cdp::Cdp, storage::StorageState};
 use crate::home::Home;
 
-const ALLOW_USER_SCRIPTS: &str = "extensionId => chrome.developerPrivate\
-    .updateExtensionConfiguration({ extensionId, userScriptsAccess: true })";
+/// Outside developer mode, Chrome disables an unpacked extension that reloads itself.
+const ALLOW_USER_SCRIPTS: &str = "extensionId => Promise.all([\
+    chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }),\
+    chrome.developerPrivate.updateExtensionConfiguration({ extensionId, userScriptsAccess: true })])";
 
 /// Chrome passes over a locale or a time zone that it does not know, but `Intl` throws.
 const CHECK_REGION: &str =
