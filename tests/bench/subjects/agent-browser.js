@@ -1,5 +1,5 @@
 // agent-browser's native binary, with no version check. Its server hands the work to a daemon.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect } from '../../support/client.js';
 import { after, peerBrowser, peerFile, refsBy, showing } from './common.js';
@@ -71,19 +71,20 @@ export const agentBrowser = {
       AGENT_BROWSER_NO_VERSION_CHECK: '1',
       AGENT_BROWSER_CDP: String(port),
       AGENT_BROWSER_SOCKET_DIR: browser.folder,
-      // So that the daemon also ends after a run that was killed.
-      AGENT_BROWSER_IDLE_TIMEOUT_MS: '120000',
     };
     const server = (...args) => stage.keep(connect(peerFile(`agent-browser/bin/agent-browser-linux-${process.arch}`), ['mcp', ...args], env));
     // The default list has no batch or WebMCP.
     const client = await server('--tools', 'all');
-    await stage.keep({ close: () => client.call(tool('close')) });
+    const pidFile = join(browser.folder, 'default.pid');
+    const daemon = () => Number(readFileSync(pidFile, 'utf8'));
+    // The daemon outlives both its server and its browser.
+    await stage.keep({ close: () => existsSync(pidFile) && process.kill(daemon()) });
     const ok = (name, input) => client.ok(tool(name), input);
     return {
       client,
       page,
       connect: server,
-      pids: () => [client.sdk.transport.pid, Number(readFileSync(join(browser.folder, 'default.pid'), 'utf8'))],
+      pids: () => [client.sdk.transport.pid, daemon()],
       open: url => ok('open', { url }),
       run: script => ok('eval', { script }),
       callTool: (name, params) => ok('webmcp_invoke', { tool: name, params }),

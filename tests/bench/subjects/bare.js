@@ -19,6 +19,8 @@ async function perform(steps) {
     }
     element.select();
     document.execCommand('insertText', false, text);
+    // Swagger UI takes a value when its field loses the focus, as on a real click.
+    element.blur();
     await new Promise(resolve => setTimeout(resolve));
   }
   return element.innerText;

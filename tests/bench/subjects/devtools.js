@@ -17,7 +17,8 @@ const withInput = call => async (fields, uid) => {
 /** DOM events from a script, which need not wait. */
 const withScripts = (call, client) => async (fields, uid) => {
   const elements = fields.map((_, index) => `field${index}`);
-  const fills = fields.map(([, value], index) => `field${index}.select(); document.execCommand('insertText', false, ${JSON.stringify(value)});`);
+  const type = (field, value) => `${field}.select(); document.execCommand('insertText', false, ${JSON.stringify(value)}); ${field}.blur();`;
+  const fills = fields.map(([, value], index) => type(elements[index], value));
   const code = `async (${[...elements, 'button']}) => { ${fills.join(' ')} await new Promise(done => setTimeout(done)); button.click(); }`;
   await call('evaluate_script', { function: code, args: [...fields.map(([uid]) => uid), uid], waitForStableDom: false });
   return call('take_snapshot').catch(() => look(client));
