@@ -1,7 +1,7 @@
 // The ratios as bars on a logarithmic scale, which start at the best peer.
 import { isShort } from './row.js';
 
-const [WIDTH, LEFT, RIGHT, TOP, LINE] = [880, 270, 690, 84, 24];
+const [WIDTH, LEFT, RIGHT, TOP, LINE] = [920, 290, 710, 84, 24];
 const COLOURS = { ahead: '#2b7a5b', missed: '#b9770e', lost: '#c0392b', text: '#1f2328', faint: '#656d76', grid: '#e4e7eb' };
 const TICKS = [0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000];
 

@@ -29,6 +29,7 @@ async function perform(steps) {
 export async function bare(stage) {
   const page = await firstTab(await stage.browser({ extension: false }));
   await page.send('Page.enable');
+  await page.send('Emulation.setFocusEmulationEnabled', { enabled: true });
   let onLoad;
   page.on('Page.loadEventFired', () => onLoad?.());
   const loading = cause => Promise.all([new Promise(resolve => (onLoad = resolve)), cause]);
