@@ -87,6 +87,15 @@ test('input works in the background while the user switches tabs, and takes no f
   assert.ok((await chromeTab('?user')).active);
 });
 
+test('a background tab goes on drawing, also after a screenshot', async () => {
+  const page = await open('drawing');
+  await act(on('hover', '#b'));
+  await client.ok('screenshot');
+  // A tab that is not woken draws once a second, and would not get this far in time.
+  await page.eval('{ const next = left => left ? requestAnimationFrame(() => next(left - 1)) : document.body.append("Drawn"); next(30) }');
+  await act({ action: 'wait', text: 'Drawn', timeout: 20_000 });
+});
+
 test("closing the user's tab asks, and closing the agent's does not", async () => {
   await open('own');
   await client.ok('tabs', { action: 'close' });

@@ -91,6 +91,8 @@ impl Debugger {
         params: Value,
     ) -> chrome::Result<T> {
         let tab = self.0.tab;
+        // A screenshot ends the film that `wake` relies on.
+        self.0.awake.set(self.0.awake.get() && method != "Page.stopScreencast");
         let input =
             if method.starts_with("Input.") { Some(tabs::hold_input(tab).await) } else { None };
         let command = (json!({ "tabId": tab }), method, params);
@@ -123,8 +125,12 @@ impl Debugger {
     /// Makes a background tab draw and take input as if it were in front. It takes no focus.
     pub async fn wake(&self) -> chrome::Result<()> {
         if !self.0.awake.get() {
-            let method = "Emulation.setFocusEmulationEnabled";
-            self.send::<Value>(method, json!({ "enabled": true })).await?;
+            let focus = json!({ "enabled": true });
+            self.send::<Value>("Emulation.setFocusEmulationEnabled", focus).await?;
+            // Unless it is being filmed, it draws once a second, and a mouse move waits for that.
+            // The film is tiny and no frame of it is kept. It may be running already.
+            let film = json!({ "maxWidth": 2, "maxHeight": 2, "everyNthFrame": i32::MAX });
+            let _ = self.send::<Value>("Page.startScreencast", film).await;
             self.0.awake.set(true);
         }
         Ok(())
