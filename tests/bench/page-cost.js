@@ -81,7 +81,7 @@ export async function pageCost(stage) {
   for (const [key, name, targets] of CASES) {
     for (const unit of ['ms', 'KB']) {
       const of = who => figures(`${who} ${key} ${unit}`).round;
-      stage.add(alone(name, unit, of('us'), { most: targets[unit], beside: { 'MCP-B': of('peer') } }));
+      stage.add(alone(name, unit, of('us'), { most: targets[unit], beside: { 'MCP-B': of('peer') }, rival: of('peer') }));
     }
   }
 }

@@ -23,9 +23,10 @@ export function versus(name, unit, { [US]: us, ...peers }, { times, most } = {})
   return { name, unit, us, peers, ratio, needed, target, verdict: judge(us, isMet, ratio < 1) };
 }
 
-/** With no peer. `beside` holds named results to compare with. */
-export function alone(name, unit, us, { most, beside = {} } = {}) {
-  return { name, unit, us, beside, target: most ? `≤ ${most}` : '', verdict: judge(us, most && us.median <= most) };
+/** With none of the three peers. `beside` holds named results to show, and `rival` is one to lose to. */
+export function alone(name, unit, us, { most, beside = {}, rival } = {}) {
+  const verdict = judge(us, most && us.median <= most, rival?.median < us.median);
+  return { name, unit, us, beside, target: most ? `≤ ${most}` : '', verdict };
 }
 
 /** A large case, which may cost at `most` so many times the small one that is named `base`. */

@@ -19,7 +19,7 @@ const KILOBYTES = {
   'extension/ui.js': 1300,
   'extension/worker.js': 7000,
   'saw-sdk.js': 4700,
-  'saw-bridge': 18_000,
+  'saw-bridge': 15_500,
 };
 const TOOL_LIST_TOKENS = 2000;
 
