@@ -127,7 +127,7 @@ test('a client that was refused three times shows as paused, and can be resumed'
 
 test('the sections answer to arrow keys, and every control has a name', async () => {
   await popup.section('status');
-  for (const section of ['grants', 'activity', 'status']) {
+  for (const section of ['grants', 'activity', 'library', 'status']) {
     await press(popup.page, 'ArrowRight');
     await popup.page.until(id => document.activeElement.id === id && document.activeElement.ariaSelected === 'true', `tab-${section}`);
     const { nodes } = await popup.page.send('Accessibility.getFullAXTree');

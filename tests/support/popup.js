@@ -35,7 +35,7 @@ class Popup {
     return this.page.until(wanted => document.body.innerText.includes(wanted), text);
   }
 
-  /** `name` is `status`, `grants` or `activity`. */
+  /** `name` is `status`, `grants`, `activity` or `library`. */
   async section(name) {
     await this.page.click(`#tab-${name}`);
     await this.#has(`#tab-${name}[aria-selected=true]`);
