@@ -22,6 +22,7 @@ pub use outcome::output_of;
 pub use read::{MAX_FRAMES, frames, group_of};
 use saw_core::{
     Millis, Origin,
+    library::SavedTool,
     tools::{MAX_LISTED, fixed_tools},
     wire::{Catalog, native::FromWorker, panel::Host},
 };
@@ -72,6 +73,14 @@ pub async fn find_soon(name: &str) -> Option<(Rc<Group>, usize)> {
     }
     read::settled(None, READ_TIME).await;
     find(name)
+}
+
+/// These saved tools as a group. Where they are all of their origin's, it is the one that has
+/// already worked out their names and definitions.
+pub fn saved_group(origin: &Origin, tools: Vec<Rc<SavedTool>>) -> Rc<Group> {
+    let is_same = |group: &&Rc<Group>| group.origin == *origin && group.holds(&tools);
+    let known = SAVED.with_borrow(|groups| groups.iter().find(is_same).cloned());
+    known.unwrap_or_else(|| Rc::new(Group::saved(origin.clone(), tools)))
 }
 
 fn changed() {

@@ -59,7 +59,7 @@ async fn everything(page: &Page, containing: &str, search: Search) -> Result<Vec
         library::publish(page).await?;
     }
     saved.retain(|tool| tool.name.contains(containing));
-    let saved = Rc::new(Group::saved(page.document().origin.clone(), saved));
+    let saved = catalog::saved_group(&page.document().origin, saved);
     Ok([saved].into_iter().chain(groups_of(page, containing, search).await?).collect())
 }
 
