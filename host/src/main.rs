@@ -2,6 +2,7 @@
 
 mod audit;
 mod call;
+mod dev;
 mod disk;
 mod doctor;
 mod endpoint;
@@ -54,6 +55,8 @@ enum Command {
     Library(library::Library),
     /// Read or check the audit trail's copy on disk
     Audit(audit::Audit),
+    /// Run scenarios, and author and debug a site's tools
+    Test(Box<dev::Test>),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Be the native messaging host; the browser runs this
@@ -72,6 +75,7 @@ impl Command {
             Self::Tools(command) => command.run(output).await,
             Self::Library(command) => command.run(output).await,
             Self::Audit(command) => command.run(output).await,
+            Self::Test(command) => command.run(output).await,
             Self::Completions { shell } => completions(shell),
             Self::Host => host::run().await,
         }

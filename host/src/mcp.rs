@@ -2,6 +2,7 @@
 
 use std::{
     io,
+    path::PathBuf,
     pin::Pin,
     process::ExitCode,
     sync::{Arc, OnceLock},
@@ -20,7 +21,7 @@ use rmcp::{
 };
 use saw_core::{
     FailureKind, Millis, VERSION,
-    tools::INSTRUCTIONS,
+    tools::{INSTRUCTIONS, MAX_LISTED},
     wire::{Content, ListedTool, Reply},
 };
 use serde_json::{Map, Value};
@@ -31,6 +32,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    dev::Workflow,
     home::Home,
     isolated::{Isolated, Settings},
     process::{self, Reader},
@@ -50,6 +52,12 @@ pub struct Mcp {
     /// Start a browser of its own on first need, and end it with the server
     #[arg(long)]
     isolated: bool,
+    /// Add the workflow tool, for authoring and testing the site in a repository
+    #[arg(long)]
+    dev: bool,
+    /// That repository [default: the one around the working folder]
+    #[arg(long, value_name = "DIR", requires = "dev")]
+    repo: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -62,13 +70,16 @@ impl Mcp {
         } else {
             (self.settings.without_launch()?, None)
         };
+        let (repo, patience) = (self.repo.as_deref(), self.patience.pending_after);
+        let workflow = self.dev.then(|| Workflow::new(repo, home.clone(), patience)).transpose()?;
         let asked_to_end = process::asked_to_end()?;
         let (reader, writer) = process::stdio()?;
         let ended = CancellationToken::new();
         let server = Server {
             home,
             client: self.client,
-            patience: self.patience.pending_after,
+            patience,
+            workflow,
             relay: OnceLock::new(),
             isolated: isolated.clone(),
             ended: ended.clone(),
@@ -127,6 +138,7 @@ struct Server {
     home: Home,
     client: Option<String>,
     patience: Millis,
+    workflow: Option<Workflow>,
     /// Made on the first request, which is when a client without `--client` has named itself.
     relay: OnceLock<Arc<Relay>>,
     isolated: Option<Arc<Isolated>>,
@@ -147,14 +159,17 @@ impl Server {
         })
     }
 
-    async fn call(&self, relay: &Relay, tool: &str, arguments: Map<String, Value>) -> Reply {
+    async fn call(&self, relay: &Arc<Relay>, tool: &str, arguments: Map<String, Value>) -> Reply {
         if let Some(isolated) = self.isolated.as_ref().filter(|_| !shuts_down(tool, &arguments))
             && let Err(error) = isolated.start().await
         {
             let cause = format!("The isolated browser did not start: {error:#}.");
             return FailureKind::Unavailable.because(cause, "Tell the user.").into();
         }
-        relay.call(tool, arguments).await
+        match self.workflow.as_ref().filter(|_| Workflow::takes(tool, &arguments)) {
+            Some(workflow) => workflow.call(relay, tool, arguments).await,
+            None => relay.call(tool, arguments).await,
+        }
     }
 }
 
@@ -231,7 +246,11 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.relay(|| context.client_info()).tools().await;
+        let mut tools = self.relay(|| context.client_info()).tools().await;
+        if self.workflow.is_some() {
+            tools.truncate(MAX_LISTED - 1);
+            tools.insert(0, Workflow::listed());
+        }
         Ok(ListToolsResult::with_all_items(tools.into_iter().map(tool).collect()))
     }
 

@@ -18,6 +18,10 @@ const NATIVE_PACKAGES: [&str; 6] = [
     "--locked",
 ];
 
+/// Each has a `tsconfig.json`.
+const TYPED_FOLDERS: [&str; 5] =
+    [".", "xtask", "packages/vite-plugin", "examples/react", "host/src/dev/scenario/playwright"];
+
 pub fn lint() -> Result<()> {
     let clippy = |packages: &[&str]| {
         run("cargo", [&["clippy", "--all-targets"], packages, &["--", "-D", "warnings"]].concat())
@@ -25,7 +29,7 @@ pub fn lint() -> Result<()> {
     step("rustfmt", || run("cargo", ["fmt", "--all", "--check"]))?;
     step("ESLint", || npm_tool("eslint/bin/eslint.js", &["--max-warnings=0", "."]))?;
     let tsc = |project| npm_tool("typescript/bin/tsc", &["--project", project]);
-    step("tsc", || ["tsconfig.json", "xtask/tsconfig.json"].into_iter().try_for_each(tsc))?;
+    step("tsc", || TYPED_FOLDERS.into_iter().try_for_each(tsc))?;
     step("clippy, native", || clippy(&NATIVE_PACKAGES))?;
     step("clippy, wasm32", || clippy(&[wasm_packages(), vec!["--package=saw-chrome"]].concat()))
 }
