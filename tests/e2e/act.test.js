@@ -1,14 +1,15 @@
 // Each step of `act`, in a background tab. Effects are checked in the page.
 import assert from 'node:assert/strict';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { build } from 'esbuild';
 import { Browser, ROOT } from '../support/browser.js';
 import { pageText } from '../support/client.js';
 import { refOf } from '../support/outline.js';
 import { serve } from '../support/site.js';
+import { until } from '../support/wait.js';
 
 let browser, client, site, friend, stranger, folder, page;
 let pages = 0;
@@ -143,6 +144,17 @@ test('files go in and out through the gate', async () => {
   assert.deepEqual([await readFile(join(folder, 'a')), await readFile(join(folder, 'b'), 'utf8')], [bytes, 'a,b']);
   assert.match(await act(on('click', '#e')), /Use a download step/);
   assert.match(await fails(on('upload', '#f', { path: join(ROOT, 'manifest.json') })), /^refused/);
+});
+
+test("an attachment that an agent's click brings is not kept, and the user's own is", async () => {
+  for (const name of ['agents', 'users']) {
+    site.routes[`/${name}`] = (_, response) => response.writeHead(200, { 'content-disposition': `attachment; filename=${name}.txt` }).end('x');
+  }
+  await show('<a href=/agents>File</a>');
+  assert.match(await act(on('click', 'a')), /use a download step/);
+  await page.eval("location.href = '/users'");
+  const saved = async () => (await readdir(browser.folder, { recursive: true })).map(path => basename(path)).filter(name => /^(agents|users)\.txt/.test(name));
+  await until(async () => String(await saved()) === 'users.txt', "only the user's file");
 });
 
 test('JavaScript dialogs are reported and answered', async () => {

@@ -41,7 +41,8 @@ pub fn all() -> Result<()> {
     step("Rust tests", || run("cargo", [&["test"], &NATIVE_PACKAGES[..]].concat()))?;
     step("Tests in Chromium", || {
         let mut arguments = vec!["--test".into(), "--test-concurrency=2".into()];
-        arguments.push("--test-reporter=spec".into());
+        // The limit is for each file, so that one that hangs does not hold up the rest.
+        arguments.extend(["--test-reporter=spec".into(), "--test-timeout=300000".into()]);
         for file in fs::read_dir("tests/e2e")? {
             arguments.push(file?.path());
         }

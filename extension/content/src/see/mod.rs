@@ -12,7 +12,6 @@
 //! test `local_name()` and cast unchecked.
 
 // Input uses these too.
-#![allow(dead_code, unused_imports)]
 
 mod credential;
 mod dom;

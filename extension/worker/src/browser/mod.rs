@@ -2,6 +2,7 @@
 
 pub mod activity;
 mod document;
+mod downloads;
 pub mod tabs;
 
 pub use document::Document;
@@ -13,6 +14,7 @@ pub type TabId = i32;
 pub fn listen() {
     activity::listen();
     document::listen();
+    downloads::listen();
     tabs::listen();
 }
 

@@ -7,9 +7,6 @@
 //! | open a page in a new tab and wait for it | [`open`] |
 //! | get the last steps that worked | [`recent`] |
 
-// Saved step tools use the rest.
-#![allow(dead_code, unused_imports)]
-
 mod aim;
 mod approval;
 mod history;

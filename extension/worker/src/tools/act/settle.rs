@@ -160,7 +160,7 @@ impl Run {
                         continue;
                     }
                     self.note(
-                        "No page came of the navigation: it was cancelled, or is a download.",
+                        "No page came of the navigation. If it is a file, use a download step.",
                     );
                     return Ok(());
                 }

@@ -78,7 +78,6 @@ pub async fn run(call: &Call, Logs { tab, kind, level, query, limit }: Logs) -> 
 
 /// Starts to collect a tab's errors, and gives the moment to pass to [`errors_since`]. It does not
 /// wait for the page. Without the debugger, only failed requests are collected.
-#[allow(dead_code)]
 pub async fn mark(page: &Page) -> f64 {
     network::watch(page);
     if let Ok(debugger) = page.debugger().await {
@@ -88,7 +87,6 @@ pub async fn mark(page: &Page) -> f64 {
 }
 
 /// Adds the console errors and failed requests of the page's tab since `moment`, if there are any.
-#[allow(dead_code)]
 pub async fn errors_since(page: &Page, moment: f64, output: Output) -> Result<Output> {
     let tab = page.document().tab;
     let mut entries = console::errors(tab, moment);

@@ -6,7 +6,6 @@ mod offer;
 
 use std::collections::VecDeque;
 
-#[allow(unused_imports)]
 pub use ask::{ask, prepare};
 use saw_core::{
     Result,
@@ -53,14 +52,12 @@ pub async fn run(call: &Call, arguments: Observe) -> Result<Output> {
 }
 
 /// Adds the page's tools and its outline, in at most `max_tokens`.
-#[allow(dead_code)]
 pub async fn outline(page: &Page, max_tokens: usize, output: Output) -> Result<Output> {
     read(page, Reading { max_tokens, ..Reading::default() }, output).await
 }
 
 /// Adds what changed in the page and its readable frames since they last gave an outline, in at
 /// most `max_tokens`. For a document that has given none, that is its outline.
-#[allow(dead_code)]
 pub async fn changes(page: &Page, max_tokens: usize, output: Output) -> Result<Output> {
     let request = |max_tokens| Request::Changes { max_tokens };
     let room = max_tokens.saturating_sub(WRAPPING);
