@@ -152,7 +152,7 @@ test("an attachment that an agent's click brings is not kept, and the user's own
   }
   await show('<a href=/agents>File</a>');
   assert.match(await act(on('click', 'a')), /use a download step/);
-  await page.eval("location.href = '/users'");
+  await browser.cdp.send('Target.createTarget', { url: `${site.origin}/users`, background: true });
   const saved = async () => (await readdir(browser.folder, { recursive: true })).map(path => basename(path)).filter(name => /^(agents|users)\.txt/.test(name));
   await until(async () => String(await saved()) === 'users.txt', "only the user's file");
 });
@@ -170,8 +170,11 @@ test('extract gives text, attributes, lists and tables, and no password', async 
   const extract = async (css, more) => pageText(await act(on('extract', css, more)));
   assert.deepEqual(JSON.parse(await extract('table', { as: 'table' })), [{ Name: 'Tea', Qty: '2' }, { Name: 'None', Qty: 'None' }]);
   assert.equal(await extract('ul', { as: 'list' }), '["One","Two"]');
+  assert.match(await fails({ action: 'extract', as: 'list' }), /A list needs a target/);
   assert.equal(await extract('a', { attributes: ['href'] }), '{"text":"X","href":"/x"}');
   assert.doesNotMatch(await extract('input', { attributes: ['value'] }), /sample-secret/);
+  await show('<table><tr><th></th><th>Staff</th></tr><tr><td><input type=checkbox></td><td><img alt=True></td></tr></table>');
+  assert.equal(await extract('table', { as: 'table' }), '[{"Staff":"True"}]');
 });
 
 test('waits and assertions poll, and never repeat the action', async () => {

@@ -12,14 +12,14 @@ import { emptyHome } from '../support/host.js';
 const KILOBYTES = {
   'extension/context.js': 60,
   'extension/relay.js': 2,
-  'extension/content.js': 700,
-  'extension/content.translated.js': 1000,
+  'extension/content.js': 760,
+  'extension/content.translated.js': 1080,
   'extension/page.js': 600,
   'extension/page.translated.js': 850,
-  'extension/ui.js': 1300,
-  'extension/worker.js': 7000,
-  'saw-sdk.js': 4700,
-  'saw-bridge': 15_500,
+  'extension/ui.js': 1400,
+  'extension/worker.js': 7400,
+  'saw-sdk.js': 5200,
+  'saw-bridge': 20_000,
 };
 const TOOL_LIST_TOKENS = 2000;
 

@@ -1,14 +1,19 @@
 // The main job: a client makes a page do what it had no tool for, and the user clicks each dialog.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, readFile, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { promisify } from 'node:util';
-import { Browser, NATIVE_WEBMCP, ROOT, browserScript } from '../support/browser.js';
+import { Browser, NATIVE_WEBMCP, ROOT, browserScript, startDisplay } from '../support/browser.js';
+import { Cdp } from '../support/cdp.js';
 import { pageText } from '../support/client.js';
 import { answer, dialog } from '../support/dialog.js';
 import { openPopup } from '../support/popup.js';
 import { STRICT_CSP, serve } from '../support/site.js';
+import { until } from '../support/wait.js';
 
 const dashboard = headers => serve({ '/*': join(ROOT, 'examples/dashboard') }, { headers });
 const drawn = page => page.eval(() => ['tbody tr', '#chart .bar'].map(css => document.querySelectorAll(css).length));
@@ -99,4 +104,31 @@ test('the same from a shell, and the demo', async t => {
   const env = { ...browser.env, SAW_BRIDGE_BROWSER: await browserScript(browser.folder) };
   const { stdout } = await promisify(execFile)('node', ['xtask/demo.js'], { cwd: ROOT, env });
   assert.match(stdout, /filterByScore\(7\.4\)"}\n.*untrusted.*\n +7\n[^]*"threshold":8}}\n.*untrusted.*\n +3\n[^]*The audit trail:[^]*filter_by_score/);
+});
+
+test('the demo with a window waits for a person at each dialog', async t => {
+  const folder = await mkdtemp(join(tmpdir(), 'saw-'));
+  const { xvfb, name } = await startDisplay();
+  const executable = await browserScript(folder, ['--remote-debugging-port=0']);
+  const env = { PATH: process.env.PATH, HOME: folder, TMPDIR: folder, DISPLAY: name, SAW_BRIDGE_BROWSER: executable };
+  const demo = spawn('node', ['xtask/demo.js'], { cwd: ROOT, env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const ended = once(demo, 'exit');
+  t.after(async () => {
+    demo.kill('SIGINT');
+    await ended;
+    xvfb.kill();
+    await rm(folder, { recursive: true, force: true, maxRetries: 10 });
+  });
+  let printed = '';
+  demo.stdout.on('data', text => (printed += text));
+  await until(() => printed.includes('Answer each dialog'), 'the demo to start', 60_000);
+
+  const profile = (await readdir(folder)).find(entry => entry.startsWith('saw-demo-'));
+  const [port, path] = (await readFile(join(folder, profile, 'DevToolsActivePort'), 'utf8')).split('\n');
+  const browser = Object.assign(new Browser(), { cdp: await Cdp.overSocket(`ws://127.0.0.1:${port}${path}`) });
+  for (const wish of [/list this page's tools/, /run code/, /save a tool/, /call the tool filter_by_score/]) {
+    assert.match(await answer(browser), wish);
+  }
+  await until(() => printed.includes('Close the browser'), 'the story to end');
+  assert.deepEqual(await drawn(await browser.find('//localhost:')), [3, 3]);
 });

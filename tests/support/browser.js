@@ -37,7 +37,7 @@ export async function browserScript(folder, flags = [], launcher = []) {
   return path;
 }
 
-async function startDisplay() {
+export async function startDisplay() {
   const args = ['-displayfd', '1', '-nolisten', 'tcp', '-screen', '0', '1440x1000x24'];
   const xvfb = spawn('Xvfb', args, { stdio: ['ignore', 'pipe', 'ignore'] });
   const [number] = await once(xvfb.stdout, 'data');

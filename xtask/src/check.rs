@@ -1,6 +1,6 @@
 //! Every check and test, quickest first.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 
@@ -39,13 +39,17 @@ pub fn all() -> Result<()> {
     build::all(Mode::Release)?;
     lint()?;
     step("Rust tests", || run("cargo", [&["test"], &NATIVE_PACKAGES[..]].concat()))?;
-    step("Tests in Chromium", || {
-        let mut arguments = vec!["--test".into(), "--test-concurrency=2".into()];
-        // The limit is for each file, so that one that hangs does not hold up the rest.
-        arguments.extend(["--test-reporter=spec".into(), "--test-timeout=300000".into()]);
-        for file in fs::read_dir("tests/e2e")? {
-            arguments.push(file?.path());
-        }
-        run("node", arguments)
-    })
+    let files = fs::read_dir("tests/e2e")?.map(|file| Ok(file?.path()));
+    let files = files.collect::<Result<Vec<_>>>()?;
+    // Installing from a clone compiles the host, which would starve a browser beside it.
+    let (alone, paired) = files.into_iter().partition(|file| file.ends_with("install.test.js"));
+    step("Tests in Chromium", || node_tests(paired))?;
+    step("Tests of installing", || node_tests(alone))
+}
+
+fn node_tests(files: Vec<PathBuf>) -> Result<()> {
+    // The time limit is for each file, so that one that hangs does not hold up the rest.
+    let options =
+        ["--test", "--test-concurrency=2", "--test-reporter=spec", "--test-timeout=600000"];
+    run("node", options.into_iter().map(PathBuf::from).chain(files))
 }

@@ -94,6 +94,8 @@ impl Settings {
 /// How an isolated browser was started.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
+    /// False in the user's own browser, where the rest is empty too.
+    pub isolated: bool,
     /// The origins of `--allow`.
     pub allow: Vec<Origin>,
     /// There is no window, so there is nobody to ask.

@@ -94,7 +94,7 @@ pub fn recorded(lines: &[String]) {
 /// Opens the first-run page, except in a browser that was started for a task.
 pub async fn welcome() {
     within(HOST_TIME, link::settled()).await;
-    if settings::policy(|policy| policy.launch == Default::default()) {
+    if !settings::policy(|policy| policy.launch.isolated) {
         let url = chrome::extension_url("welcome.html");
         let _ = chrome::run("tabs.create", [json!({ "url": url })]).await;
     }

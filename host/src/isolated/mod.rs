@@ -55,8 +55,11 @@ impl Isolated {
             let found = dunce::canonicalize(folder).ok().filter(|folder| folder.is_dir());
             found.with_context(|| format!("--allow-files: {} is not a folder", folder.display()))
         });
-        let launch =
-            Launch { allow: settings.allow.clone(), headless: settings.headless == Some(true) };
+        let launch = Launch {
+            isolated: true,
+            allow: settings.allow.clone(),
+            headless: settings.headless == Some(true),
+        };
         let defaults = Defaults {
             test_id_attribute: settings.test_id_attribute.clone(),
             step_timeout: settings.step_timeout,

@@ -80,6 +80,13 @@ fn bounded(entries: impl ExactSizeIterator<Item = Value>) -> String {
     format!("[{}]{}", lines.join(","), cut.unwrap_or_default())
 }
 
+/// A cell that shows only icons, such as a tick for "yes", is read by their names.
+fn cell_text(cell: &Element) -> String {
+    Some(text(cell)).filter(|text| !text.is_empty()).unwrap_or_else(|| {
+        parts(cell, &["img"]).iter().map(see::name).collect::<Vec<_>>().join(" ")
+    })
+}
+
 fn table(element: &Element) -> Result<String> {
     let rows = parts(element, &["row"]);
     let cells = |row: &Element| parts(row, &["cell", "gridcell", "columnheader", "rowheader"]);
@@ -87,7 +94,7 @@ fn table(element: &Element) -> Result<String> {
     let texts = |row: &Element| -> Vec<String> {
         let spread = |cell: Element| {
             let span = saw_chrome::member(&cell, "colSpan").as_f64().unwrap_or(1.0);
-            std::iter::repeat_n(text(&cell), span as usize)
+            std::iter::repeat_n(cell_text(&cell), span as usize)
         };
         cells(row).into_iter().flat_map(spread).collect()
     };
@@ -104,6 +111,9 @@ fn table(element: &Element) -> Result<String> {
         let mut members = Map::new();
         for (index, text) in texts(row).into_iter().enumerate() {
             let header = headers.get(index).filter(|h| !h.is_empty() && !members.contains_key(*h));
+            if header.is_none() && text.is_empty() {
+                continue;
+            }
             members.insert(header.cloned().unwrap_or_else(|| (index + 1).to_string()), text.into());
         }
         members.into()
@@ -111,6 +121,12 @@ fn table(element: &Element) -> Result<String> {
 }
 
 pub fn extract(target: Option<&Target>, format: Format, attributes: &[String]) -> Result<String> {
+    if target.is_none() && matches!(format, Format::List) {
+        return Err(FailureKind::Invalid.because(
+            "A list needs a target.",
+            "Target the list, or give css that matches each item.",
+        ));
+    }
     let body = Target { css: Some("body".into()), ..Target::default() };
     let target = target.unwrap_or(&body);
     match format {

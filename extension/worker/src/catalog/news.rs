@@ -11,7 +11,7 @@ use saw_core::{
     Millis, Origin,
     policy::Caller,
     text::count,
-    tools::{DiscoverTools, Tool},
+    tools::{DiscoverTools, RegisterTool, Tool},
 };
 
 use super::{Group, VERSION, groups, prefer, read};
@@ -64,9 +64,10 @@ pub fn with_news(call: &Call, output: Output) -> Output {
     let before = told.map_or_else(saved, |(_, groups)| groups);
     let (added, removed) = (without(&current, &before), without(&before, &current));
 
-    let just_listed = |group: &Group| {
-        call.tool == DiscoverTools::NAME
-            && group.document().is_some_and(|it| Some(it.tab) == call.tab.get())
+    // These results name the tools themselves.
+    let just_listed = |group: &Group| match group.document() {
+        Some(document) => call.tool == DiscoverTools::NAME && Some(document.tab) == call.tab.get(),
+        None => call.tool == RegisterTool::NAME && call.origin().as_ref() == Some(&group.origin),
     };
     let mut news: BTreeMap<&Origin, [Vec<&str>; 2]> = BTreeMap::new();
     for (side, (these, those)) in [(&added, &removed), (&removed, &added)].into_iter().enumerate() {

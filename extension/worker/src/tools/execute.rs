@@ -28,7 +28,11 @@ pub async fn execute(page: &Page, code: &str, args: &Map<String, Value>) -> Resu
 /// `page` must have passed the gate for running code.
 pub async fn execute_path(page: &Page, path: &str, values: &[Value]) -> Result<Output> {
     let backend = page.backend().await;
-    Ok(output(page, backend.note(), &page.call_path(&backend, path, values).await?))
+    Ok(match page.call_path(&backend, path, values).await?.as_str() {
+        // To a model, a bare `undefined` reads as a failure.
+        "undefined" => backend.note().into_iter().fold(Output::default().say("Done."), Output::say),
+        result => output(page, backend.note(), result),
+    })
 }
 
 fn output(page: &Page, note: Option<&str>, result: &str) -> Output {

@@ -81,6 +81,14 @@ pub async fn run(call: &Call, mut arguments: RegisterTool) -> Result<Output> {
     }
 
     let (name, signature) = (tool.name.clone(), signature(&tool));
+    // With `last` or `form`, the agent has not seen which steps it is saving.
+    let steps = match &tool.body {
+        Body::Steps(steps) => {
+            let actions: Vec<_> = steps.iter().filter_map(|step| step["action"].as_str()).collect();
+            format!(" Its steps: {}.", saw_core::text::clip(&actions.join(", "), 300))
+        }
+        _ => String::new(),
+    };
     if lasting {
         library::save(tool).await?;
     } else {
@@ -93,8 +101,8 @@ pub async fn run(call: &Call, mut arguments: RegisterTool) -> Result<Output> {
     let origin = &page.document().origin;
     Ok(Output::default().say(match (lasting, replaced) {
         (false, _) => format!("Added {name} to this page, until it unloads."),
-        (_, Some(_)) => format!("Updated {signature} for {origin}. Call it with call_tool."),
-        (_, None) => format!("Saved {signature} for {origin}. Call it with call_tool."),
+        (_, Some(_)) => format!("Updated {signature} for {origin}.{steps} Call it with call_tool."),
+        (_, None) => format!("Saved {signature} for {origin}.{steps} Call it with call_tool."),
     }))
 }
 
