@@ -48,7 +48,7 @@ async function functionsRun(page, work) {
 for (const [api, browser] of Object.entries({ polyfill: polyfilled, native })) {
   test(`${api}: a page that never touches the API starts nothing and hears nothing`, async t => {
     const strict = await serve(
-      { ...files, '/quiet': '<form toolname=a tooldescription=d></form><iframe src=/></iframe>' },
+      { ...files, '/quiet': '<form tooldescription=d></form><iframe src=/></iframe>' },
       { headers: { 'content-security-policy': `${STRICT_CSP['content-security-policy']}; report-uri /report` } },
     );
     const page = await browser.open(strict.origin);
@@ -64,7 +64,10 @@ for (const [api, browser] of Object.entries({ polyfill: polyfilled, native })) {
     // Every call into Rust goes through `guard`.
     const onLoad = await functionsRun(page, load);
     assert.ok(onLoad.length > 0 && !onLoad.includes('guard'), String(onLoad));
-    const use = async () => assert.deepEqual(await page.eval(allNames), ['a', ...META_TOOLS]);
+    const use = async () => {
+      await page.eval(() => document.forms[0].setAttribute('toolname', 'a'));
+      assert.deepEqual(await page.eval(allNames), ['a', ...META_TOOLS]);
+    };
     assert.equal((await functionsRun(page, use)).includes('guard'), api === 'polyfill');
     assert.deepEqual(lines, []);
     assert.ok(!strict.requests.includes('POST /report'));
