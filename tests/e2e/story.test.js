@@ -78,7 +78,7 @@ for (const native of [false, true]) {
 
         const popup = await openPopup(browser, page);
         const rows = (await popup.rows()).filter(row => row.includes(new URL(site.origin).host)).join('\n');
-        for (const wish of [/inspect/i, /refused.*run code|run code.*refused/i, /save a tool/i, /call the tool filter_by_score/i]) {
+        for (const wish of [/inspect/i, /refused.*run code|run code.*refused/i, /save a tool/i, /call the tool filter_by_score/i, /call the tool reset_filters/]) {
           assert.match(rows, wish);
         }
         await popup.close();

@@ -1,6 +1,7 @@
 //! Cookies and `localStorage` to start with, as Playwright's `storageState` saves them.
 
 use anyhow::Result;
+use base64::prelude::*;
 use saw_core::Origin;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -69,7 +70,8 @@ impl StorageState {
                             "requestId": event.params["requestId"],
                             "responseCode": 200,
                             "responseHeaders": [{ "name": "content-type", "value": "text/html" }],
-                            "body": "",
+                            // Without an icon, Chrome would ask the real site for one.
+                            "body": BASE64_STANDARD.encode("<link rel=icon href=data:,>"),
                         });
                         drop(tab.send("Fetch.fulfillRequest", empty));
                     }

@@ -79,10 +79,12 @@ fn describe(grant: &Grant) -> String {
 }
 
 fn row(grant: Grant, clock: ReadSignal<Millis>, asked: Signal<Option<Confirmation>>) -> View {
-    let Grant { id, expires, .. } = grant;
+    let Grant { id, created, expires, .. } = grant;
+    // The clock ticks rarely, so it may be behind a grant that was just made.
+    let now = move || clock.get().max(created);
     let lasts = move || match expires {
         None => "always".into(),
-        Some(end) => format!("{} min left", end.saturating_sub(clock.get()).div_ceil(MINUTE)),
+        Some(end) => format!("{} min left", end.saturating_sub(now()).div_ceil(MINUTE)),
     };
     let name = format!("Revoke {}", saw_core::text::visible(&describe(&grant)));
     let confirmation = Confirmation {

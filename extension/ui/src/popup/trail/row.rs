@@ -27,6 +27,14 @@ impl Row {
         &self.0[self.0.len() - 1]
     }
 
+    /// A call may read a page before it does what it came for, and only that has details.
+    fn main(&self) -> &Entry {
+        let is_deed = |Entry { record, .. }: &&Entry| {
+            record.event != Event::Finished && !record.detail.is_empty()
+        };
+        self.0.iter().rfind(is_deed).unwrap_or(&self.0[0])
+    }
+
     /// The class and the word for how it stands.
     fn verdict(&self) -> (&'static str, &'static str) {
         let last = &self.last().record;
@@ -68,7 +76,8 @@ pub fn group(entries: &[Entry]) -> Vec<Row> {
 
 /// `opened` outlives the row, which is built again when its call moves on.
 pub fn view(row: Row, opened: Signal<BTreeSet<u64>>) -> View {
-    let Entry { seq, time, record, .. } = row.0[0].clone();
+    let Entry { seq, time, .. } = row.0[0];
+    let record = row.main().record.clone();
     let (class, word) = row.verdict();
     let caller = record.caller.map_or("You".into(), |caller| caller.to_string());
     let took = row.last().record.ms.map(|ms| format!("{ms} ms"));
