@@ -78,11 +78,15 @@ test('the keyboard alone answers it, and Deny is the default', async t => {
   const { ask, ran } = await scene(t, browser, site.origin);
   for (const [keys, runs] of [[['Enter'], 0], [['Tab', 'Enter'], 1], [['Escape'], 1]]) {
     const { asked, result } = await ask();
+    const focused = id => asked.page.until(wanted => document.hasFocus() && document.activeElement.id === wanted, id);
     await pause(asked);
+    await focused('deny');
+    if (keys.length > 1) await press(asked.top, keys[0]).then(() => focused('allow'));
+    await asked.armed();
     // A frame that goes away on a key may never acknowledge it.
-    press(asked.top, ...keys).catch(() => {});
-    await asked.gone();
+    press(asked.top, keys.at(-1)).catch(() => {});
     assert.equal(Boolean((await result).isError), keys.length === 1);
+    await asked.gone();
     assert.equal(await ran(), runs);
   }
 });

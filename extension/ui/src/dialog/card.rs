@@ -36,6 +36,15 @@ pub fn view(
         arming
             .watch(card.get().unchecked_into(), move || outcome.set(Some(FromDialog::Obstructed)));
     });
+    // A frame that is still being set up may not keep the focus that it takes on mounting.
+    create_effect(move || {
+        if arming.is_armed() {
+            let card: web_sys::Element = card.get().unchecked_into();
+            if !card.matches(":focus-within").unwrap_or(true) {
+                let _ = deny.get().unchecked_into::<HtmlElement>().focus();
+            }
+        }
+    });
     let escape = EventListener::new(&input_root(), "keydown", move |event| {
         if event.unchecked_ref::<KeyboardEvent>().key() == "Escape" {
             answer(Answer::Deny);
