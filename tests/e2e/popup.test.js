@@ -139,8 +139,13 @@ test('the sections answer to arrow keys, and every control has a name', async ()
 
 test('the toolbar popup is about the active tab, and opens as a full page', async () => {
   await popup.close();
+  // Until its window has gone, that is the current one, and it has no toolbar.
+  const worker = await browser.worker();
+  await worker.until(async () => (await chrome.windows.getAll()).every(({ type }) => type === 'normal'));
+  await until(async () => (await browser.targets()).every(({ url }) => !url.includes('/popup.html')));
   await page.send('Page.bringToFront');
-  await (await browser.worker()).eval(() => chrome.action.openPopup());
+  await worker.until(async () => (await chrome.windows.getLastFocused()).focused);
+  await worker.eval(() => chrome.action.openPopup());
   const toolbar = await browser.find('/popup.html');
   await toolbar.until(origin => document.querySelector('#site').innerText.includes(origin), site.origin);
   // The popup closes on this click, and may never acknowledge it.
