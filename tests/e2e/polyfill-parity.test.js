@@ -33,9 +33,10 @@ function inBoth(code, ...args) {
 
 /** A scenario that stalls still gives its log, with a last line that no other log has. */
 async function play(file, scenario, seed) {
-  const { entries, log } = await import('/kit.js');
+  const { entries, log, settle } = await import('/kit.js');
   const stalled = new Promise(resolve => setTimeout(resolve, 40_000)).then(() => log('stalled', Math.random()));
-  await Promise.race([(await import(file))[scenario](seed), stalled]);
+  const scenarios = await import(file);
+  await Promise.race([settle().then(() => scenarios[scenario](seed)).then(settle), stalled]);
   return entries;
 }
 
