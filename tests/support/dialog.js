@@ -80,7 +80,7 @@ class Dialog {
     if (index < 0) throw new Error(`No choice "${label}" among: ${labels.join('; ')}`);
     const control = `label:nth-of-type(${index + 1}) input`;
     await this.armed();
-    await this.click(control);
+    await this.page.click(control, this.top);
     await this.page.until(css => document.querySelector(css).checked, control);
   }
 

@@ -1,6 +1,24 @@
 import { writeFile } from 'node:fs/promises';
 import { until } from './wait.js';
 
+/** Runs in a page. Leaves a function there that ends it, and tells whether a click reached `css`. */
+function guard(css) {
+  const ended = new AbortController();
+  let [hasMissed, hasHit] = [false, false];
+  const check = event => {
+    if (hasHit) return;
+    hasMissed ||= !event.composedPath().some(node => node.matches?.(css));
+    hasHit = !hasMissed && event.type === 'click';
+    if (!hasMissed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const type of ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click']) {
+    addEventListener(type, check, { capture: true, signal: ended.signal });
+  }
+  window[Symbol.for('test.guard')] = () => (ended.abort(), hasHit);
+}
+
 /** A tab, an out-of-process frame or a worker, as the user or the app sees it. */
 export class Page {
   constructor(cdp, targetId, sessionId) {
@@ -58,8 +76,19 @@ export class Page {
     }, selector);
   }
 
-  async click(selector) {
-    await this.clickAt(...(await this.centre(selector)));
+  /**
+   * Clicks an element once. A page can move between aim and press, as when the debugger's banner
+   * slides in, so a click that comes down elsewhere is kept from the page and aimed again.
+   * `top` is the tab that takes the input, if this is a frame that fills it.
+   */
+  async click(selector, top = this) {
+    await until(async () => {
+      const point = await this.centre(selector);
+      await this.eval(guard, selector);
+      await top.clickAt(...point);
+      // With no guard to ask, the click has taken the document away.
+      return this.eval(() => window[Symbol.for('test.guard')]?.() ?? true).catch(() => true);
+    }, `a click to reach ${selector}`);
   }
 
   async screenshot(path) {
