@@ -14,7 +14,21 @@ require('saw:module').start({
    * Hands a request to the page module, or gives false where that has not been injected.
    * @param {string} request
    */
-  ask: request => /** @type {any} */ (globalThis).__sawPage?.ask?.(request) ?? false,
+  ask: request => {
+    const world = /** @type {any} */ (globalThis);
+    return world.sawSteady?.aborted ? '{"Err":"unsteady"}' : (world.__sawPage?.ask?.(request) ?? false);
+  },
+
+  /**
+   * Run in the isolated world. For the next two seconds, Chrome has to hear from this document before
+   * it starts to leave it. `sawSteady` is aborted once that no longer holds.
+   */
+  steady: () => {
+    const leaving = new AbortController();
+    const signal = AbortSignal.any([leaving.signal, AbortSignal.timeout(2000)]);
+    addEventListener('beforeunload', () => leaving.abort(), { signal });
+    /** @type {any} */ (globalThis).sawSteady = signal;
+  },
 
   /**
    * Runs code as the page itself could, under its CSP.
@@ -38,6 +52,7 @@ require('saw:module').start({
    * @param {'survey' | 'probe' | 'start' | 'list' | 'watch' | 'stop'} request
    */
   webmcp: async request => {
+    if (request === 'list' && /** @type {any} */ (globalThis).sawSteady.aborted) return { unsteady: true };
     const page = /** @type {any} */ (document);
     /** @type {(view: any) => string} */
     const getter = view => {

@@ -69,6 +69,19 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
       assert.deepEqual(await names(3), reopened);
     });
 
+    test('the browser outlives reading the tools of pages that are being left', async t => {
+      const churn = "(async () => { for (;;) { await tool('brief'); drop('brief'); await new Promise(done => setTimeout(done, 5)) } })()";
+      const html = page(`tool('staying'); ${churn}`);
+      const [tab, elsewhere] = [await world.open(t, html), world.host(page(''), world.partner)];
+      for (let round = 0; round < 12; round++) {
+        await appears(world.client, 'staying');
+        await tab.goto(elsewhere);
+        await leaves(world.client, 'staying');
+        await tab.eval(() => history.back());
+      }
+      assert.equal(pageText(await world.client.ok((await appears(world.client, 'staying')).name)), 'staying');
+    });
+
     test('both official clients hear of each change', async t => {
       const { browser } = world;
       const heard = { older: 0, newer: 0 };

@@ -143,6 +143,8 @@ pub enum Fault {
     ToolFailed(String),
     /// The call was rejected while the document was on its way out.
     ToolLeft,
+    /// The request was not made, as the document may be about to be left.
+    Unsteady,
     /// The tool has gone, or is no longer the one that was approved.
     ToolChanged,
     /// Names the part of the path that leads nowhere.
@@ -175,6 +177,9 @@ impl From<Fault> for Failure {
                 "The page's tool failed, and began a navigation.",
                 "Look at the tab before you repeat anything.",
             ),
+            Fault::Unsteady => {
+                Gone.because("The page is being left.", "Nothing ran. Look at the tab again.")
+            }
             Fault::ToolChanged => Gone.because(
                 "The page changed or removed the tool before it could run.",
                 "Nothing ran. List the tools again.",

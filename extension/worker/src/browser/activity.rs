@@ -1,7 +1,10 @@
 //! What each tab is busy with: navigations, requests and popups. A step waits on these rather than
 //! for a fixed time.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+};
 
 use js_sys::Array;
 use saw_chrome as chrome;
@@ -10,7 +13,7 @@ use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
-use super::TabId;
+use super::{Document, TabId};
 use crate::task::{Signal, now, sleep, spawn, ticks};
 
 /// A tab's requests are followed for this long after an agent's last step in it.
@@ -22,10 +25,14 @@ const REQUEST_EVENTS: [&str; 3] = ["onBeforeRequest", "onCompleted", "onErrorOcc
 pub struct Activity {
     /// A navigation of the top frame has begun, and has neither committed nor failed.
     pub navigating: bool,
+    /// The other frames of which that is so.
+    frames_navigating: HashSet<i32>,
     /// Counts the top frame's documents.
     pub commits: u32,
     /// Counts the top frame's navigations that ended in any way.
     pub moves: u32,
+    /// The top document, and the count of `moves` at which Chrome named it.
+    pub(super) document: Option<(Document, u32)>,
     /// None for a document from before this worker started.
     pub load: Option<Load>,
     /// Chrome's code for why the last navigation failed.
@@ -43,6 +50,11 @@ impl Activity {
     /// How many of the requests that began since `moment` are under way.
     pub fn requests_since(&self, moment: f64) -> usize {
         self.requests.values().filter(|began| **began >= moment).count()
+    }
+
+    /// Whether a navigation is under way that would replace the document in `frame`.
+    pub fn is_leaving(&self, frame: i32) -> bool {
+        self.navigating || self.frames_navigating.contains(&frame)
     }
 
     pub fn has_reached(&self, load: Load) -> bool {
@@ -73,7 +85,7 @@ pub fn of<T>(tab: TabId, read: impl FnOnce(&mut Activity) -> T) -> T {
     TABS.with_borrow_mut(|tabs| read(tabs.entry(tab).or_default()))
 }
 
-fn change(tab: TabId, change: impl FnOnce(&mut Activity)) {
+fn change<T>(tab: TabId, change: impl FnOnce(&mut Activity) -> T) {
     of(tab, change);
     CHANGED.with(Signal::raise);
 }
@@ -131,11 +143,15 @@ struct Event {
     error: Option<String>,
 }
 
-fn on_top_frame(name: &str, note: fn(&mut Activity, Event)) {
-    let listener = move |(event, _, _): (Event, IgnoredAny, IgnoredAny)| {
-        if event.frame_id == Some(0) {
-            change(event.tab_id, |own| note(own, event));
-        }
+fn on_top_frame(name: &'static str, note: fn(&mut Activity, Event)) {
+    let listener = move |(event, _, _): (Event, IgnoredAny, IgnoredAny)| match event.frame_id {
+        Some(0) => change(event.tab_id, |own| note(own, event)),
+        Some(frame) => change(event.tab_id, |own| match name {
+            "onBeforeNavigate" => own.frames_navigating.insert(frame),
+            "onCommitted" | "onErrorOccurred" => own.frames_navigating.remove(&frame),
+            _ => false,
+        }),
+        None => {}
     };
     chrome::listen(&format!("webNavigation.{name}"), listener);
 }
@@ -151,6 +167,7 @@ pub(super) fn listen() {
         own.commits += 1;
         own.load = Some(Load::Commit);
         own.requests.clear();
+        own.frames_navigating.clear();
     });
     on_top_frame("onErrorOccurred", |own, event| {
         end(own, event);
@@ -169,6 +186,13 @@ pub(super) fn listen() {
         });
     };
     chrome::listen("webNavigation.onCreatedNavigationTarget", popup);
+    // Discarding a page, and showing one that was rendered ahead of time, may come with no commit.
+    chrome::listen("tabs.onUpdated", |(tab, _, _): (TabId, IgnoredAny, IgnoredAny)| {
+        Document::forget(tab);
+    });
+    chrome::listen("tabs.onReplaced", |(_, tab, _): (IgnoredAny, TabId, IgnoredAny)| {
+        Document::forget(tab);
+    });
     chrome::listen("tabs.onRemoved", |(tab, _, _): (TabId, IgnoredAny, IgnoredAny)| {
         change(tab, |own| own.closed = true);
         spawn(async move {

@@ -5,7 +5,7 @@ use saw_core::{Failure, FailureKind, Origin, Result};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
-use super::TabId;
+use super::{TabId, activity};
 use crate::task::Signal;
 
 thread_local! {
@@ -49,6 +49,25 @@ impl Document {
         Self::in_frame(tab, 0).await
     }
 
+    /// [`Self::top`], without asking Chrome again if it has reported no change since. Should its
+    /// report be under way, requests to the document fail as they would a moment later.
+    pub async fn latest(tab: TabId) -> Result<Self> {
+        let (known, moves) = activity::of(tab, |own| {
+            (own.document.clone().filter(|_| !own.navigating && !own.closed), own.moves)
+        });
+        if let Some((document, _)) = known.filter(|(_, at)| *at == moves) {
+            return Ok(document);
+        }
+        let document = Self::top(tab).await?;
+        activity::of(tab, |own| own.document = Some((document.clone(), moves)));
+        Ok(document)
+    }
+
+    /// Makes the next [`Self::latest`] ask Chrome.
+    pub fn forget(tab: TabId) {
+        activity::of(tab, |own| own.document = None);
+    }
+
     pub async fn in_frame(tab: TabId, frame_id: i32) -> Result<Self> {
         let frame = frame(tab, frame_id).await.ok_or_else(|| {
             FailureKind::Gone.because(
@@ -77,7 +96,20 @@ impl Document {
     /// Fails unless this is still the document in its frame.
     pub async fn confirm(&self) -> Result<()> {
         let current = frame(self.tab, self.frame).await;
-        current.filter(|frame| frame.document_id == self.id).map(drop).ok_or_else(replaced)
+        if current.is_some_and(|frame| frame.document_id == self.id) {
+            return Ok(());
+        }
+        Self::forget(self.tab);
+        Err(replaced())
+    }
+
+    /// Waits for the end of any navigation that would replace this document, and fails if it has.
+    pub async fn outlast_navigation(&self) -> Result<()> {
+        if !activity::of(self.tab, |own| own.is_leaving(self.frame)) {
+            return Ok(());
+        }
+        activity::until(self.tab, |own| !own.is_leaving(self.frame)).await;
+        self.confirm().await
     }
 
     /// Ends when a navigation or the closing of a tab has taken this document away. A document

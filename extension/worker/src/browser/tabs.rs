@@ -190,7 +190,7 @@ pub async fn document(call: &Call, handle: Option<&str>) -> Result<Document> {
         return Ok(own.clone());
     }
     let tab = resolve(call, handle).await?;
-    let document = match Document::top(tab).await {
+    let document = match Document::latest(tab).await {
         Err(_) if get(tab).await.is_ok_and(|tab| tab.discarded) => {
             return Err(FailureKind::Gone.because(
                 "Chrome has discarded the tab's page to save memory.",

@@ -4,9 +4,9 @@
 use saw_core::{
     Millis, Origin, Result,
     policy::Caller,
-    wire::page::{MAX_OFFERS, Offer, Offers, Outcome, ToPage},
+    wire::page::{Fault, MAX_OFFERS, Offer, Offers, Outcome, ToPage},
 };
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
 pub use super::inject::World;
@@ -48,10 +48,41 @@ pub enum Search {
 #[serde(default)]
 struct Survey {
     native: bool,
+    /// As [`Fault::Unsteady`].
+    unsteady: bool,
     /// The page cannot be watched yet.
     loading: bool,
     /// Name, description, and whether a form has that name.
     tools: Vec<(String, String, bool)>,
+}
+
+/// Makes a request in the isolated world that may call the browser's own `getTools`.
+///
+/// Chromium 156 crashes, with all its windows, if that is called in a document that has just been
+/// left. So the document is first made to take part in any later navigation, and an earlier one is
+/// waited out. A request that then comes too late is turned down in the page, and is made again.
+async fn steadily<T>(document: &Document, request: impl AsyncFn() -> Result<T>) -> Result<T> {
+    loop {
+        inject::call::<()>(document, World::Isolated, "steady", None).await?;
+        document.outlast_navigation().await?;
+        document.confirm().await?;
+        match request().await {
+            Err(failure) if failure == Fault::Unsteady.into() => {}
+            result => return result,
+        }
+    }
+}
+
+async fn ask<T: DeserializeOwned>(
+    document: &Document,
+    world: World,
+    request: &ToPage,
+) -> Result<T> {
+    let request = async || inject::ask_page_in(document, world, request).await;
+    match world {
+        World::Main => request().await,
+        World::Isolated => steadily(document, request).await,
+    }
 }
 
 async fn look(document: &Document, request: &str) -> Result<(World, Vec<(String, String, bool)>)> {
@@ -59,8 +90,12 @@ async fn look(document: &Document, request: &str) -> Result<(World, Vec<(String,
     if !survey.native {
         return Ok((World::Main, survey.tools));
     }
-    let survey: Survey = inject::call(document, World::Isolated, "webmcp", Some("list")).await?;
-    Ok((World::Isolated, survey.tools))
+    let list =
+        async || match inject::call(document, World::Isolated, "webmcp", Some("list")).await? {
+            Survey { unsteady: true, .. } => Err(Fault::Unsteady.into()),
+            survey => Ok((World::Isolated, survey.tools)),
+        };
+    steadily(document, list).await
 }
 
 /// The names and descriptions of a document's tools, and which are forms, for the badge and the
@@ -76,7 +111,7 @@ async fn offers(document: &Document, containing: &str, search: Search) -> Result
     if tools.iter().all(|(name, ..)| saw_core::tools::is_meta_tool(name)) {
         return Ok((world, Offers::default()));
     }
-    Ok((world, inject::ask_page_in(document, world, &ToPage::ListTools(containing.into())).await?))
+    Ok((world, ask(document, world, &ToPage::ListTools(containing.into())).await?))
 }
 
 impl Page {
@@ -96,15 +131,10 @@ impl Page {
         let request = ToPage::CallTool { call: call.clone(), tool, arguments };
         let abort = OnDrop::new(|| {
             spawn(async move {
-                within(
-                    PROMPT,
-                    inject::ask_page_in::<()>(&document, world, &ToPage::AbortTool { call }),
-                )
-                .await;
+                within(PROMPT, ask::<()>(&document, world, &ToPage::AbortTool { call })).await;
             });
         });
-        let outcome =
-            self.bounded(TOOL_TIME, inject::ask_page_in(&self.document, world, &request)).await?;
+        let outcome = self.bounded(TOOL_TIME, ask(&self.document, world, &request)).await?;
         abort.dismiss();
         Ok(outcome)
     }
@@ -145,7 +175,8 @@ impl Watched {
         if watch.loading {
             within(LOADING_POLL, progress).await;
         }
-        Ok(())
+        // A watch also ends as its page is hidden, and then there is nothing more to read.
+        self.0.outlast_navigation().await
     }
 }
 
