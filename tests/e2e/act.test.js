@@ -56,6 +56,14 @@ test('a click that fetches or navigates is waited for, and the result is what ch
   assert.match(await act(on('click', 'a')), /Arrived/);
 });
 
+test('what a click or a key changes only in the next frame is in the result', async () => {
+  await show(`<p id=out></p><button>Next</button><script>let count = 0;
+    for (const type of ['click', 'keydown']) addEventListener(type, () => requestAnimationFrame(() => (out.textContent = 'Frame ' + ++count)))</script>`);
+  for (let count = 1; count <= 10; count++) {
+    assert.match(await act(count % 2 ? on('click', 'button') : press('ArrowDown')), new RegExp(`Frame ${count}`));
+  }
+});
+
 test('a step waits for its element, and names what covers it', async () => {
   await show(`<button id=b disabled style="margin-top:3000px" onclick="seen.push(1); veil.hidden = false">Go</button>
     <div id=veil hidden role=alert style="position:fixed;inset:0">Cookie wall</div><script>setTimeout(() => b.disabled = false, 300)</script>`);

@@ -171,6 +171,8 @@ pub struct Settled {
     pub leaving: bool,
     /// The page has changed since it was aimed at.
     pub changed: bool,
+    /// It has been drawn since the last press, key or move of the pointer.
+    pub drawn: bool,
     /// It is still changing, or shows a new sign of work such as a spinner.
     pub busy: bool,
     /// A download was kept from starting.

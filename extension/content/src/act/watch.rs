@@ -29,6 +29,8 @@ const MOST_CHANGED: usize = 200;
 const SIGNS_OF_WORK: &str = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),\
     [class*=spinner i],[class*=loading i]:not(html,body,img),[class*=skeleton i]";
 const PRESS: [&str; 6] = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
+/// One of these is in the last task of any press, key or move.
+const LAST_OF_INPUT: [&str; 3] = ["pointermove", "pointerup", "keyup"];
 
 #[derive(Default)]
 struct Seen {
@@ -86,6 +88,12 @@ fn note_changes(records: Array) {
     });
 }
 
+fn note_input() {
+    note(|settled| settled.drawn = false);
+    let drawn = Closure::once_into_js(|| note(|settled| settled.drawn = true));
+    let _ = window().request_animation_frame(drawn.unchecked_ref());
+}
+
 /// `press` is the element that is about to be pressed, and where.
 pub fn start(press: Option<(Element, Point)>) {
     SEEN.take();
@@ -108,6 +116,7 @@ pub fn start(press: Option<(Element, Point)>) {
     for ending in ["currententrychange", "navigateerror"] {
         listeners.push(on(&navigation, ending, |_| note(|settled| settled.leaving = false)));
     }
+    listeners.extend(LAST_OF_INPUT.map(|kind| on(&view, kind, |_| note_input())));
     // The browser's own menu and file chooser would open in the user's face.
     let late = EventListenerOptions::enable_prevent_default();
     listeners.push(EventListener::new_with_options(

@@ -168,18 +168,22 @@ fn start(
     let (replier, reply) = oneshot::channel();
     let own = call.clone();
     spawn(async move {
-        let _ = replier.send(run(&own, arguments, ended).await);
+        let (reply, finished) = run(&own, arguments, ended).await;
+        // In this order, the reply leaves before the entry is written.
+        let _ = replier.send(reply);
+        finished.into_iter().for_each(audit::note);
         RUNNING.with_borrow_mut(|calls| calls.retain(|other| !Rc::ptr_eq(other, &own)));
         panel::refresh();
     });
     Ok((call, reply))
 }
 
+/// Gives the reply, and the audit entry that ends a call which was allowed anything.
 async fn run(
     call: &Call,
     arguments: Map<String, Value>,
     ended: oneshot::Receiver<Failure>,
-) -> Reply {
+) -> (Reply, Option<Record>) {
     let began = ticks();
     audit::secrets(|secrets| arguments.iter().for_each(|(k, v)| secrets.learn_member(k, v)));
     let code = arguments.get("code").and_then(Value::as_str);
@@ -203,7 +207,7 @@ async fn run(
     let reply = catalog::with_news(call, output).into_reply(call);
 
     let requests = call.requests.borrow();
-    if requests.iter().any(|(_, allowed)| *allowed) {
+    let finished = requests.iter().any(|(_, allowed)| *allowed).then(|| {
         let excerpt = match reply.content.first() {
             Some(Content::Text(text)) if keep_result => {
                 // Masked before it is cut, so that no part of a secret is left unrecognised.
@@ -214,12 +218,12 @@ async fn run(
             _ => String::new(),
         };
         let summary = failure.as_ref().map_or("Done", |failure| &failure.cause);
-        audit::note(Record {
+        Record {
             detail: excerpt,
             outcome: Some(failure.as_ref().map_or("ok", |failure| failure.kind.label()).into()),
             ms: Some(((ticks() - began - call.waited.get()) * 10.0).round() / 10.0),
             ..call.record(Event::Finished, call.origin(), summary)
-        });
-    }
-    reply
+        }
+    });
+    (reply, finished)
 }

@@ -12,14 +12,17 @@ use futures::{
 };
 use saw_chrome as chrome;
 use saw_core::{Failure, FailureKind, Millis, Result};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Value, json};
 
 use crate::{
     browser::{TabId, tabs},
     gate::control,
     settings,
-    task::{Signal, detached, now, sleep, spawn},
+    task::{OnDrop, Signal, detached, now, sleep, spawn},
 };
 
 /// Long enough to span a model's pause between two calls.
@@ -42,8 +45,10 @@ struct Session {
     attached: Shared<LocalBoxFuture<'static, chrome::Result<()>>>,
     last_used: Cell<Millis>,
     dialog: RefCell<Option<Dialog>>,
-    /// The page has been told that it is in front.
+    /// The page draws and takes input as one in front does.
     awake: Cell<bool>,
+    /// The Runtime domain is on.
+    reporting: Cell<bool>,
     /// Its viewport has a size that would be lost with the session.
     resized: Cell<bool>,
     /// The id of the top document, and the debugger's handle on it.
@@ -124,14 +129,30 @@ impl Debugger {
 
     /// Makes a background tab draw and take input as if it were in front. It takes no focus.
     pub async fn wake(&self) -> chrome::Result<()> {
-        if !self.0.awake.get() {
+        // Set first, so that the user's turning away in the meantime undoes it.
+        if !self.0.awake.replace(true) {
+            let failed = OnDrop::new(|| self.0.awake.set(false));
             let focus = json!({ "enabled": true });
-            self.send::<Value>("Emulation.setFocusEmulationEnabled", focus).await?;
-            // Unless it is being filmed, it draws once a second, and a mouse move waits for that.
-            // The film is tiny and no frame of it is kept. It may be running already.
-            let film = json!({ "maxWidth": 2, "maxHeight": 2, "everyNthFrame": i32::MAX });
-            let _ = self.send::<Value>("Page.startScreencast", film).await;
-            self.0.awake.set(true);
+            let focused = self.send::<Value>("Emulation.setFocusEmulationEnabled", focus);
+            let (focused, is_in_front) = futures::join!(focused, tabs::is_in_front(self.0.tab));
+            focused?;
+            // Unless it is being filmed, a hidden tab draws once a second, and a mouse move waits
+            // for that. The film is tiny and no frame of it is kept, yet it slows a page that is
+            // being drawn anyway. It may be running already.
+            if !is_in_front {
+                let film = json!({ "maxWidth": 2, "maxHeight": 2, "everyNthFrame": i32::MAX });
+                let _ = self.send::<Value>("Page.startScreencast", film).await;
+            }
+            failed.dismiss();
+        }
+        Ok(())
+    }
+
+    /// Has the tab report its console, from its first message on.
+    pub async fn report_console(&self) -> chrome::Result<()> {
+        if !self.0.reporting.get() {
+            self.send::<IgnoredAny>("Runtime.enable", json!({})).await?;
+            self.0.reporting.set(true);
         }
         Ok(())
     }
@@ -180,6 +201,7 @@ fn open(tab: TabId) -> Rc<Session> {
         last_used: Cell::new(now()),
         dialog: RefCell::default(),
         awake: Cell::default(),
+        reporting: Cell::default(),
         resized: Cell::default(),
         root: RefCell::default(),
     });
@@ -255,6 +277,11 @@ pub(super) fn listen() {
         SESSIONS.with_borrow(|all| all.get(&tab).map(|session| session.dialog.replace(kind)));
         DIALOG_OPENED.with(Signal::raise);
     });
+    for event in ["tabs.onActivated", "windows.onFocusChanged"] {
+        chrome::listen(event, |_: (IgnoredAny, IgnoredAny, IgnoredAny)| {
+            SESSIONS.with_borrow(|all| all.values().for_each(|session| session.awake.set(false)));
+        });
+    }
     chrome::listen("debugger.onDetach", |(source, reason, _): (Source, String, ())| {
         SESSIONS.with_borrow_mut(|all| all.remove(&source.tab_id));
         if reason == "canceled_by_user" {

@@ -178,6 +178,7 @@ impl Run {
     /// Makes the next [`Self::page`] ask Chrome, as for an address that a script has changed.
     pub fn forget_page(&mut self) {
         self.current = None;
+        Document::forget(self.tab);
     }
 
     async fn enter(&mut self, may_ask: bool) -> Result<Option<Page>> {
@@ -185,7 +186,10 @@ impl Run {
         if let Some((page, _)) = self.current.as_ref().filter(|(_, at)| *at == moves && !closed) {
             return Ok(Some(page.clone()));
         }
-        let document = Document::in_frame(self.tab, self.frame).await?;
+        let document = match self.frame {
+            0 => Document::latest(self.tab).await?,
+            frame => Document::in_frame(self.tab, frame).await?,
+        };
         let origin = &document.origin;
         if !may_ask && !self.covers(origin) && !gate::may_read(&self.call, origin) {
             return Ok(None);

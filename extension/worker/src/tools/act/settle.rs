@@ -67,7 +67,7 @@ impl Run {
     }
 
     /// After an input in `page`. With `shows`, it should change something, so a page that has not
-    /// changed gets one frame more.
+    /// changed gets until it has been drawn.
     pub async fn settle(&mut self, page: &Page, shows: bool) -> Result<Settled> {
         let settled = self.quiet(page, shows).await?;
         if settled.stopped_download {
@@ -81,9 +81,12 @@ impl Run {
 
     /// Until the page is quiet, or is being left.
     async fn quiet(&mut self, page: &Page, mut shows: bool) -> Result<Settled> {
-        let (mark, began, mut frame) = (self.mark, ticks(), false);
-        let (mut busy, mut seen, mut may_leave) = (Tries::lasting(BUSY_TIME), mark.time, true);
+        let (mark, began) = (self.mark, ticks());
+        // What a request has brought may be shown only with the next frame.
+        let mut frame = activity::of(self.tab, |own| own.last_request > mark.time);
+        let (mut busy, mut may_leave) = (Tries::lasting(BUSY_TIME), true);
         loop {
+            let seen = ticks();
             let gone = activity::until(self.tab, |own| mark.is_left(own));
             if self.is_stopped() || activity::of(self.tab, |own| mark.is_left(own)) {
                 return Ok(Settled::default());
@@ -110,9 +113,8 @@ impl Run {
                     mark.is_left(own) || own.requests_since(mark.time) == 0
                 })
                 .await;
-                seen = ticks();
             } else if !(settled.busy && busy.again().await)
-                && (settled.changed || !std::mem::take(&mut shows))
+                && (settled.changed || settled.drawn || !std::mem::take(&mut shows))
             {
                 if running > 0 {
                     self.note(

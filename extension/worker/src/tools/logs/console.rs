@@ -69,14 +69,6 @@ thread_local! {
     static CONSOLES: RefCell<HashMap<TabId, Console>> = RefCell::default();
 }
 
-pub async fn enable(debugger: &Debugger) -> Result<()> {
-    debugger
-        .send::<IgnoredAny>("Runtime.enable", json!({}))
-        .await
-        .map(drop)
-        .map_err(browser::failure)
-}
-
 pub async fn read(page: &Page) -> Result<Vec<Entry>> {
     let tab = page.document().tab;
     let debugger = page.debugger().await?;
@@ -85,7 +77,9 @@ pub async fn read(page: &Page) -> Result<Vec<Entry>> {
         return Ok(messages(tab, |_| true).iter().map(entry).collect());
     }
     page.bounded(PROMPT, async {
-        enable(&debugger).await?;
+        // The answer comes after every message that the page has logged so far.
+        let enabled = debugger.send::<IgnoredAny>("Runtime.enable", json!({}));
+        enabled.await.map_err(browser::failure)?;
         let mut messages =
             messages(tab, |message| crate::gate::may_read(page.call(), &message.context.origin));
         let arguments = messages.iter_mut().rev().flat_map(|message| &mut message.arguments);

@@ -81,7 +81,7 @@ pub async fn run(call: &Call, Logs { tab, kind, level, query, limit }: Logs) -> 
 pub async fn mark(page: &Page) -> f64 {
     network::watch(page);
     if let Ok(debugger) = page.debugger().await {
-        crate::task::spawn(async move { drop(console::enable(&debugger).await) });
+        crate::task::spawn(async move { drop(debugger.report_console().await) });
     }
     js_sys::Date::now()
 }
