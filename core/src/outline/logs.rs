@@ -9,6 +9,9 @@ use crate::{Origin, redact::MASK};
 
 /// A query value this long with both letters and digits is taken for a secret, whatever its name.
 const SHORTEST_TOKEN: usize = 20;
+/// After a part of a path with one of these in it, even what looks like an id lets its holder in.
+const BEFORE_TOKENS: [&str; 10] =
+    ["activat", "auth", "confirm", "hook", "invit", "magic", "reset", "share", "token", "verif"];
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -91,19 +94,37 @@ impl Exchange {
     }
 }
 
-/// A URL without its user, its fragment and the query values that look random. Values under a
-/// credential's name are masked with the rest of the text.
+fn is_random(word: &str) -> bool {
+    word.len() >= SHORTEST_TOKEN
+        && word.contains(|c: char| c.is_ascii_digit())
+        && word.contains(|c: char| c.is_ascii_alphabetic())
+}
+
+/// Slugs, UUIDs and the names of files stay: they tell which request this is.
+fn plain_path<'p>(path: &'p str) -> String {
+    let mut is_announced = false;
+    let plain = |text: &'p str| {
+        let is_file = text.rsplit_once('.').is_some_and(|(_, kind)| (1..=5).contains(&kind.len()));
+        let is_mixed_case = text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
+        let is_secret = is_random(text)
+            && (is_announced
+                || !is_file
+                    && !text.contains('%')
+                    && (is_mixed_case || text.split(['-', '_']).any(is_random)));
+        is_announced |= BEFORE_TOKENS.iter().any(|word| text.to_ascii_lowercase().contains(word));
+        if is_secret { MASK } else { text }
+    };
+    path.split('/').map(plain).collect::<Vec<_>>().join("/")
+}
+
+/// A URL without its user, its fragment, and the parts of its path and query that look random.
+/// Values under a credential's name are masked with the rest of the text.
 pub fn plain_url(url: &str) -> String {
     let Some(url) = Url::parse(url).ok().filter(Url::has_host) else {
         return format!("{}:…", url.split(':').next().unwrap_or_default());
     };
     let plain = |pair: &str| {
         let (name, value) = pair.split_at(pair.find('=').map_or(0, |at| at + 1));
-        let is_random = |word: &str| {
-            word.len() >= SHORTEST_TOKEN
-                && word.contains(|c: char| c.is_ascii_digit())
-                && word.contains(|c: char| c.is_ascii_alphabetic())
-        };
         if value.split('+').flat_map(|part| part.split("%20")).any(is_random) {
             format!("{name}{MASK}")
         } else {
@@ -112,7 +133,7 @@ pub fn plain_url(url: &str) -> String {
     };
     let query = url.query().map(|query| query.split('&').map(plain).collect::<Vec<_>>().join("&"));
     let query = query.map(|query| format!("?{query}")).unwrap_or_default();
-    format!("{}{}{query}", url.origin().ascii_serialization(), url.path())
+    format!("{}{}{query}", url.origin().ascii_serialization(), plain_path(url.path()))
 }
 
 /// A value of the DevTools protocol (a `RemoteObject` or a `PropertyPreview`), on a console's terms.
@@ -180,6 +201,27 @@ mod tests {
             ("data:text/plain,private", "data:…"),
         ] {
             assert_eq!(plain_url(url), plain);
+        }
+    }
+
+    #[test]
+    fn a_path_loses_its_tokens_and_keeps_its_ids() {
+        const UUID: &str = "3f2b8c1e-7d4a-4e9b-a5c6-0f1e2d3c4b5a";
+        for (path, plain) in [
+            ("/reset/MQ/cf3k2a-5d41402abc4b2a76b9719d911017c592/", "/reset/MQ/••••/"),
+            ("/s/Zk3-9fQx_Lm2Vb7-TtYp0a/open", "/s/••••/open"),
+            ("/d/5d41402abc4b2a76b9719d911017c592", "/d/••••"),
+            (&format!("/Invitations/{UUID}"), "/Invitations/••••"),
+        ] {
+            assert_eq!(plain_path(path), plain);
+        }
+        for path in [
+            &format!("/api/orders/{UUID}/lines"),
+            "/blog/2030-12-31-ten-ways-to-save",
+            "/assets/vendor-react-dom-BxY3k9Qz.js",
+            "/wiki/Sample%20page%20of%20the%20year",
+        ] {
+            assert_eq!(plain_path(path), path);
         }
     }
 
