@@ -1,6 +1,7 @@
 // Starting a server, and one small call of each kind.
 import assert from 'node:assert/strict';
 import { page } from '../fixtures/relay/pages.js';
+import { floor, withFloor } from './floors.js';
 import { mapValues, timed, tokens, within } from './measure.js';
 import { versus } from './row.js';
 
@@ -50,8 +51,9 @@ const smallCall = (kind, name) => async stage => {
   const site = await stage.serve({ '/': CONTROLS });
   const subjects = await stage.subjects([site], { webmcp: kind === 'webmcp' });
   const all = await takers(subjects, async subject => CALLS[kind](subject, await openControls(subject, site.origin)));
-  const figures = await stage.inTurns(all, { runs: 20, warmUp: 5 });
-  stage.add(versus(name, 'ms', figures('ms'), TWICE));
+  all.floor = await floor(stage, site, bare => CALLS[kind](bare, {}));
+  const figures = await stage.inTurns(all, { runs: 40, warmUp: 5 });
+  stage.add(...withFloor(name, figures('ms'), results => versus(name, 'ms', results, TWICE)));
 };
 
 export const code = smallCall('code', 'Run code');

@@ -7,7 +7,7 @@ import { openTab } from '../support/outline.js';
 import { STRICT_CSP } from '../support/site.js';
 import { until } from '../support/wait.js';
 import { CALLS } from './calls.js';
-import { mapValues, timed } from './measure.js';
+import { inTurns, mapValues, timed } from './measure.js';
 import { alone } from './row.js';
 import { saw } from './subjects/saw.js';
 
@@ -59,6 +59,17 @@ export async function wake(stage) {
   const figures = await stage.inTurns({ us }, { runs: 5 });
   const beside = { "from the worker's start": figures('awake').us };
   stage.add(alone('First call after Chrome stopped the worker', 'ms', figures('ms').us, { ...SOON, beside }));
+}
+
+/** Chrome stops a worker that has been idle for 30 s, unless it has a port open to a host. */
+export async function idle(stage) {
+  const site = await stage.serve(PAGE);
+  const calls = await Promise.all([1, 2, 3].map(async () => CALLS.code(await stage.subject(saw, [site]))));
+  for (const call of calls) await call(0);
+  // By then the debugger has been dropped too.
+  await sleep(80_000);
+  const figures = await inTurns({ us: n => calls[n - 1](n) }, { runs: calls.length });
+  stage.add(alone('First call after 80 s with none', 'ms', figures('ms').us, SOON));
 }
 
 /** Takes turns at `saw-bridge call`, from its start to its exit. */

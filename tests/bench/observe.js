@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { pythonManual, swagger } from '../support/apps.js';
 import { STRICT_CSP } from '../support/site.js';
 import { CALLS, CONTROLS, openControls, takers } from './calls.js';
+import { floor, withFloor } from './floors.js';
 import { inTurns, mapValues, memory, timed, tokens } from './measure.js';
 import { alone, versus } from './row.js';
 import { WHOLE, saw } from './subjects/saw.js';
@@ -25,13 +26,16 @@ export const looking = (page, look, expected) => async n => {
 
 export async function snapshot(stage) {
   const app = await stage.keep(swagger());
-  const all = await takers(await stage.subjects([app]), async subject => {
-    await subject.open(app.url);
+  const take = async subject => {
+    await subject.open?.(app.url);
     await subject.page.centre('.opblock');
     return looking(subject.page, subject.snapshot, 'List authors');
-  });
-  const figures = await stage.inTurns(all, { runs: 20, warmUp: 5 });
-  stage.add(versus('Snapshot of Swagger UI', 'ms', figures('ms'), { times: 2 }), versus('Snapshot of Swagger UI', 'tokens', figures('tokens')));
+  };
+  const all = { ...(await takers(await stage.subjects([app]), take)), floor: await floor(stage, app, take) };
+  const figures = await stage.inTurns(all, { runs: 40, warmUp: 5 });
+  const name = 'Snapshot of Swagger UI';
+  const counts = Object.fromEntries(Object.entries(figures('tokens')).filter(([who]) => who !== 'floor'));
+  stage.add(...withFloor(name, figures('ms'), results => versus(name, 'ms', results, { times: 2 })), versus(name, 'tokens', counts));
 }
 
 export async function huge(stage) {

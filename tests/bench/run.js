@@ -2,7 +2,7 @@
 import { parseArgs } from 'node:util';
 import { click, code, fill, start, webmcp } from './calls.js';
 import { crowd } from './crowd.js';
-import { cli, newTab, wake } from './first.js';
+import { cli, idle, newTab, wake } from './first.js';
 import { inspect } from './inspect.js';
 import { timed, within } from './measure.js';
 import { huge, pages, snapshot } from './observe.js';
@@ -17,10 +17,10 @@ import { django, swagger } from './tasks.js';
 
 const BENCHMARKS = {
   ...{ start, code, webmcp, click, fill, snapshot, huge, django, swagger },
-  ...{ 'page-cost': pageCost, wake, 'new-tab': newTab, screens, cli, crowd, scale, pages, inspect, sdk },
+  ...{ 'page-cost': pageCost, wake, idle, 'new-tab': newTab, screens, cli, crowd, scale, pages, inspect, sdk },
 };
 /** Over twice what the slowest takes on two cores. `--runs` extends it. */
-const BENCHMARK_SECONDS = 150;
+const BENCHMARK_SECONDS = 180;
 
 const USAGE = `Usage: scripts/bench [--no-build] [--only NAME,…] [--us] [--runs COUNT]
        scripts/bench [--no-build] [--runs COUNT] --write
