@@ -87,13 +87,26 @@ test('input works in the background while the user switches tabs, and takes no f
   assert.ok((await chromeTab('?user')).active);
 });
 
+/** A tab that is not woken draws once a second, and would not get this far in time. */
+async function draws(page) {
+  await page.eval('{ const next = left => left ? requestAnimationFrame(() => next(left - 1)) : document.body.append("Drawn"); next(30) }');
+  await act({ action: 'wait', text: 'Drawn', timeout: 20_000 });
+}
+
 test('a background tab goes on drawing, also after a screenshot', async () => {
   const page = await open('drawing');
   await act(on('hover', '#b'));
   await client.ok('screenshot');
-  // A tab that is not woken draws once a second, and would not get this far in time.
-  await page.eval('{ const next = left => left ? requestAnimationFrame(() => next(left - 1)) : document.body.append("Drawn"); next(30) }');
-  await act({ action: 'wait', text: 'Drawn', timeout: 20_000 });
+  await draws(page);
+});
+
+test('a tab goes on drawing after the user has turned to another', async () => {
+  const page = await open('watched');
+  await client.ok('tabs', { action: 'focus' });
+  await act(on('hover', '#b'));
+  const other = await browser.open(`${site.origin}/?elsewhere`);
+  await draws(page);
+  await other.close();
 });
 
 test("closing the user's tab asks, and closing the agent's does not", async () => {

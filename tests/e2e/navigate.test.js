@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
 import { Browser } from '../support/browser.js';
+import { trail } from '../support/gate.js';
 import { openTab } from '../support/outline.js';
 import { serve } from '../support/site.js';
 import { until } from '../support/wait.js';
@@ -86,4 +87,18 @@ test('new tabs join one group and take no focus; they can be resized, focused an
   assert.equal(await find('?own'), undefined);
   assert.match(await client.fails('act', { steps: [{ action: 'extract' }] }), /^gone/);
   assert.match(await client.ok('navigate', { tab: users.tab, url: '/one' }), /One/);
+});
+
+test("closing an agent's tab is recorded, also on a site without a grant", async () => {
+  await client.ok('tabs', { action: 'open', url: `${site.origin}/away` });
+  await client.ok('tabs', { action: 'close' });
+  const { event, origin } = (await trail(browser)).findLast(({ summary }) => summary === 'close a tab that an agent opened');
+  assert.deepEqual([event, origin], ['allowed', stranger.origin]);
+});
+
+test('an isolated browser takes a limit for navigations', async t => {
+  const hasty = await Browser.start({ allow: [site.origin], args: ['--navigation-timeout', '250'] });
+  t.after(() => hasty.close());
+  const failure = await (await hasty.client()).fails('tabs', { action: 'open', url: `${site.origin}/never` });
+  assert.match(failure, /^timeout.*did not load in 0\.25 s/);
 });

@@ -100,6 +100,8 @@ pub struct Launch {
     pub allow: Vec<Origin>,
     /// There is no window, so there is nobody to ask.
     pub headless: bool,
+    /// How long a navigation may take, in place of the default.
+    pub navigation_timeout: Option<Millis>,
 }
 
 #[derive(Clone, Debug, Default)]

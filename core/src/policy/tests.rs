@@ -154,7 +154,8 @@ fn counted_actions_run_out() {
 #[test]
 fn managed_switches_cover_the_ways_round_them() {
     let with = |managed| {
-        let launch = Launch { isolated: true, allow: origins(), headless: true };
+        let launch =
+            Launch { isolated: true, allow: origins(), headless: true, ..Launch::default() };
         allowed(&Policy { managed, launch, settings: Settings::default() })
     };
     assert_eq!(with(Managed { disable_reading: true, ..Managed::default() }), []);

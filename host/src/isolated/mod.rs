@@ -59,6 +59,7 @@ impl Isolated {
             isolated: true,
             allow: settings.allow.clone(),
             headless: settings.headless == Some(true),
+            navigation_timeout: settings.navigation_timeout.map(|ms| ms.get().into()),
         };
         let defaults = Defaults {
             test_id_attribute: settings.test_id_attribute.clone(),

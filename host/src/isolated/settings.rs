@@ -67,6 +67,9 @@ pub struct Settings {
     /// How long the browser may take to start [default: 45000]
     #[arg(long, value_name = "MS", env = "SAW_BRIDGE_LAUNCH_TIMEOUT")]
     pub launch_timeout: Option<std::num::NonZeroU32>,
+    /// How long a page may take to load [default: 30000]
+    #[arg(long, value_name = "MS", env = "SAW_BRIDGE_NAVIGATION_TIMEOUT")]
+    pub navigation_timeout: Option<std::num::NonZeroU32>,
     /// The `timeout` of wait and assert steps that give none
     #[arg(long, value_name = "MS", env = "SAW_BRIDGE_STEP_TIMEOUT")]
     pub step_timeout: Option<u32>,
@@ -108,6 +111,7 @@ impl Settings {
                 .or(file.ignore_certificate_errors),
             storage_state: self.storage_state.or(beside(file.storage_state)),
             launch_timeout: self.launch_timeout.or(file.launch_timeout),
+            navigation_timeout: self.navigation_timeout.or(file.navigation_timeout),
             step_timeout: self.step_timeout.or(file.step_timeout),
             test_id_attribute: self.test_id_attribute.or(file.test_id_attribute),
             config: None,

@@ -150,6 +150,18 @@ pub async fn pass(
     call.forbidden().map_or(Ok(permit), |refusal| Err(refusal.into()))
 }
 
+/// For what tells nothing of a site and changes nothing of the user's. It needs no grant and gives
+/// no permit, but is recorded, and Stop and a block still hold.
+pub async fn pass_unasked(call: &Call, origin: Option<Origin>, wish: &str) -> Result<()> {
+    let entry = call.record(Event::Allowed, origin.clone(), wish);
+    let request = Request { caller: call.caller.clone(), origin, action: Action::Read };
+    if let Some(failure) = settings::policy(|policy| policy.forbids(&request)).map(Failure::from) {
+        audit::note(Record { event: Event::Refused, by: Some(failure.cause.clone()), ..entry });
+        return Err(failure);
+    }
+    audit::record(Record { by: Some("no grant is needed".into()), ..entry }).await
+}
+
 /// Names what allows the request.
 async fn decide(call: &Call, question: &Question, document: Option<&Document>) -> Result<String> {
     if let Some(decided) = decide_alone(&question.request).await {

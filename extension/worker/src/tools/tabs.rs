@@ -26,6 +26,7 @@ use crate::{
 
 /// A page that does not close in this time is asking the user whether to leave.
 const CLOSE_TIME: Millis = 5000;
+const CLOSE_OWN: &str = "close a tab that an agent opened";
 /// In CSS pixels: from a watch to an 8K screen.
 const SIZES: std::ops::RangeInclusive<u32> = 100..=7680;
 
@@ -107,12 +108,9 @@ async fn close(call: &Call, handle: Option<&str>) -> Result<Output> {
         let need = Need::new(Action::CloseTab, "close a tab that it did not open");
         enter(call, &tab, need.showing(Detail::text("Tab", clip(&tab.title, 200)))).await?;
     } else if Origin::of(&tab.url).is_some_and(|origin| gate::may_read(call, &origin)) {
-        enter(call, &tab, Need::read("close a tab that an agent opened")).await?;
+        enter(call, &tab, Need::read(CLOSE_OWN)).await?;
     } else {
-        // It tells nothing of the site and needs no question, but Stop and a block still hold.
-        let (caller, origin) = (call.caller.clone(), Origin::of(&tab.url));
-        let request = saw_core::policy::Request { caller, origin, action: Action::Read };
-        settings::policy(|policy| policy.forbids(&request)).map_or(Ok(()), Err)?;
+        gate::pass_unasked(call, Origin::of(&tab.url), CLOSE_OWN).await?;
     }
     let name = tabs::handle(tab.id);
     let closed =

@@ -1,7 +1,7 @@
 //! Waits for what a step set going: a navigation, its requests, and the page's own work.
 
 use saw_core::{
-    FailureKind, Millis, Result,
+    Failure, FailureKind, Millis, Result,
     steps::{Load, Request, wire::Settled},
 };
 
@@ -13,11 +13,11 @@ use crate::{
         tabs,
     },
     page::{Page, debugger},
+    settings,
     task::{ticks, unless, within},
     tools::observe,
 };
 
-pub const LOAD_TIME: Millis = 30_000;
 /// A request or an image that takes longer is not waited for: it may be a stream.
 const REQUEST_TIME: Millis = 3000;
 /// For a spinner to go.
@@ -48,6 +48,18 @@ impl Mark {
             || own.commits != self.commits
             || (own.moves != self.moves && own.error.is_some())
     }
+}
+
+/// How long a navigation may take.
+pub fn load_time() -> Millis {
+    settings::policy(|policy| policy.launch.navigation_timeout).unwrap_or(30_000)
+}
+
+fn late() -> Failure {
+    FailureKind::Timeout.because(
+        format!("The page did not load in {} s.", load_time() as f64 / 1000.0),
+        "It may still; observe it, or navigate with an earlier `wait`.",
+    )
 }
 
 fn left(limit: Millis, since: f64) -> Millis {
@@ -128,7 +140,9 @@ impl Run {
 
     /// For a tab that was just created.
     pub async fn await_first_page(&mut self, wait: Option<Load>) -> Result<()> {
-        self.until(LOAD_TIME, |own| own.navigating || own.moves > 0).await;
+        if !self.until(load_time(), |own| own.navigating || own.moves > 0).await {
+            return Err(late());
+        }
         self.arrive(wait).await
     }
 
@@ -136,14 +150,8 @@ impl Run {
     /// requests, as far as they come soon; a state that was asked for has to be reached.
     pub async fn arrive(&mut self, wait: Option<Load>) -> Result<()> {
         let began = ticks();
-        let late = || {
-            FailureKind::Timeout.because(
-                format!("The page did not load in {} s.", LOAD_TIME / 1000),
-                "It may still; observe it, or navigate with an earlier `wait`.",
-            )
-        };
         for _ in 0..MOST_REDIRECTS {
-            if !self.until(left(LOAD_TIME, began), |own| !own.navigating).await {
+            if !self.until(left(load_time(), began), |own| !own.navigating).await {
                 return Err(late());
             }
             self.mark = Mark { time: began, ..Mark::now(self.tab) };
@@ -152,7 +160,7 @@ impl Run {
                 _ if self.is_stopped() => return Ok(()),
                 // Chrome reports the navigation that gave way after the start of the one that replaced it.
                 Some(code) if code == ABORTED => {
-                    let mut tries = Tries::lasting(left(LOAD_TIME, began));
+                    let mut tries = Tries::lasting(left(load_time(), began));
                     let has_moved = || activity::of(self.tab, |own| own.moves != mark.moves);
                     while !has_moved()
                         && tabs::get(self.tab).await?.status == "loading"
@@ -185,11 +193,11 @@ impl Run {
                 Some(Load::Load | Load::Idle) => Load::Load,
                 _ => Load::DomContentLoaded,
             };
-            if !self.until(left(LOAD_TIME, began), reached(least)).await {
+            if !self.until(left(load_time(), began), reached(least)).await {
                 return Err(late());
             }
             match (wait, &page) {
-                (Some(Load::Idle), _) if !self.idle(left(LOAD_TIME, began)).await => {
+                (Some(Load::Idle), _) if !self.idle(left(load_time(), began)).await => {
                     return Err(late());
                 }
                 (None, Some(page)) => {

@@ -14,7 +14,7 @@ use crate::{
     page::debugger,
     tools::act::{
         run::{Run, ask},
-        settle::{LOAD_TIME, Mark},
+        settle::{Mark, load_time},
     },
 };
 
@@ -60,16 +60,16 @@ pub async fn navigate(run: &mut Run, url: &str, wait: Option<Load>) -> Result<()
     };
     let (started, limit) = match &destination {
         Destination::Address(url, _) => {
-            (chrome::run("tabs.update", (tab, json!({ "url": url }))).await, LOAD_TIME)
+            (chrome::run("tabs.update", (tab, json!({ "url": url }))).await, load_time())
         }
-        Destination::Reload => (chrome::run("tabs.reload", [tab]).await, LOAD_TIME),
+        Destination::Reload => (chrome::run("tabs.reload", [tab]).await, load_time()),
         Destination::Back => (through_history(-1, "tabs.goBack").await, HISTORY_TIME),
         Destination::Forward => (through_history(1, "tabs.goForward").await, HISTORY_TIME),
     };
     started.map_err(browser::failure)?;
     if !run.until(limit, |own| own.navigating || own.moves != mark.moves).await {
-        return Err(match limit {
-            HISTORY_TIME => FailureKind::NotFound
+        return Err(match destination {
+            Destination::Back | Destination::Forward => FailureKind::NotFound
                 .because(format!("There is no page to go {url} to."), "Give an address."),
             _ => FailureKind::Timeout.because(
                 "The page would not be left.",
