@@ -26,7 +26,7 @@ const TOOL = {
 for (const native of [false, true]) {
   describe(native ? 'on native WebMCP' : 'on the polyfill', () => {
     let browser;
-    before(async () => (browser = await Browser.start({ flags: native ? [NATIVE_WEBMCP] : [] })));
+    before(async () => (browser = await Browser.start({ banner: true, flags: native ? [NATIVE_WEBMCP] : [] })));
     after(() => browser.close());
 
     for (const strict of [false, true]) {

@@ -55,7 +55,8 @@ export class Browser {
    *
    * Options: `allow` (origins), `args` (for `saw-bridge browser`), `flags` (for Chromium),
    * `headed` (under Xvfb), `extension` and `host` (false leaves it out), `welcome` (keeps the
-   * first-run page open), `launcher` (a command that starts the isolated browser).
+   * first-run page open), `banner` (keeps the debugger's in a browser without `allow`), `launcher`
+   * (a command that starts the isolated browser).
    */
   static async start(options = {}) {
     const browser = new Browser();
@@ -78,7 +79,7 @@ export class Browser {
   }
 
   async #launchOwn() {
-    const { flags, headed, extension, host } = this.#options;
+    const { flags, headed, extension, host, banner } = this.#options;
     if (extension && host) {
       const installed = await this.cli('install', '--browser-profile', this.profile, '--yes');
       if (installed.code) throw new Error(installed.stderr);
@@ -86,6 +87,9 @@ export class Browser {
     const args = [`--user-data-dir=${this.profile}`, '--no-first-run', '--window-size=1280,900'];
     args.push('--remote-debugging-pipe', '--enable-unsafe-extension-debugging', 'about:blank');
     if (!headed) args.push('--headless');
+    // The banner slides away five seconds after its last tab has closed. That moves whatever dialog
+    // a later test is answering, which then disarms.
+    if (!banner) args.push('--silent-debugger-extension-api');
     if (process.getuid() === 0) args.push('--no-sandbox');
     const stdio = ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'];
     const child = spawn(await browserScript(this.folder, flags), args, { env: this.env, stdio });
