@@ -34,7 +34,7 @@ const MODULES: &[Module] = &[
     Module {
         package: "saw-content",
         loader: "extension/content/loader.js",
-        glue: &[Glue::Bindgen],
+        glue: &[Glue::Program],
         outputs: &[
             (Engine::Wasm, "extension/content.js"),
             (Engine::Translation, "extension/content.translated.js"),

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod module;
+mod names;
 mod package;
 mod shell;
 mod translation;

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     build::{Mode, WASM_TARGET, place},
+    names,
     shell::{npm_tool, run},
     translation,
 };
@@ -27,6 +28,9 @@ pub enum Engine {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Glue {
     Bindgen,
+    /// Bindgen's, for a module that exports nothing and is injected often. Its loader imports `run`
+    /// from `saw:module`, since the wrapper that `require` brings makes it slower to parse.
+    Program,
     /// A file that exports `imports`, which the module imports as `script`, and `connect`, which
     /// gets the module's exports. Its other exports are those of `saw:module`.
     Script(&'static str),
@@ -41,7 +45,8 @@ pub struct Module {
 }
 
 /// A change to these files prepares every module again, even if its WASM is the same.
-const RECIPE: &str = concat!(include_str!("module.rs"), include_str!("translation.rs"));
+const RECIPE: &str =
+    concat!(include_str!("module.rs"), include_str!("names.rs"), include_str!("translation.rs"));
 
 impl Module {
     pub fn bundle(&self, mode: Mode, profile: &str) -> Result<()> {
@@ -69,7 +74,7 @@ impl Module {
     fn prepare(&self, mode: Mode, wasm: &str, dir: &str) -> Result<()> {
         let input = wasm;
         let wasm = format!("{dir}/glue_bg.wasm");
-        if self.glue.contains(&Glue::Bindgen) {
+        if self.glue.iter().any(|glue| !matches!(glue, Glue::Script(_))) {
             wasm_bindgen_cli_support::Bindgen::new()
                 .input_path(input)
                 .out_name("glue")
@@ -84,12 +89,17 @@ impl Module {
         if self.outputs.iter().any(|(engine, _)| matches!(engine, Engine::Translation)) {
             lower(&wasm, self.optimisation(mode))?;
         }
+        let is_program = self.glue.contains(&Glue::Program);
+        let starter = if is_program { names::shorten(&wasm)? } else { self.starter() };
         for (engine, _) in self.outputs {
             let instantiate = match engine {
                 Engine::Wasm => embed(&wasm)?,
+                Engine::Translation if is_program => {
+                    translation::hasten(&translate(&wasm, dir, self.optimisation(mode))?)?
+                }
                 Engine::Translation => translate(&wasm, dir, self.optimisation(mode))?,
             };
-            fs::write(format!("{dir}/{engine:?}.js"), self.starter(&instantiate))?;
+            fs::write(format!("{dir}/{engine:?}.js"), format!("{instantiate}\n{starter}"))?;
         }
         Ok(())
     }
@@ -106,11 +116,11 @@ impl Module {
     }
 
     /// The script that joins the module to its glue and starts it.
-    fn starter(&self, instantiate: &str) -> String {
+    fn starter(&self) -> String {
         let [mut head, mut imports, mut tail] = [const { String::new() }; 3];
         for glue in self.glue {
             match glue {
-                Glue::Bindgen => {
+                Glue::Bindgen | Glue::Program => {
                     head +=
                         "import * as glue from './glue_bg.js';\nexport * from './glue_bg.js';\n";
                     imports += "'./glue_bg.js': glue, ";
@@ -124,7 +134,7 @@ impl Module {
                 }
             }
         }
-        format!("{head}{instantiate}\nconst wasm = instantiate({{ {imports}}});\n{tail}")
+        format!("{head}const wasm = instantiate({{ {imports}}});\n{tail}")
     }
 }
 

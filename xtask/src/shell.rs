@@ -3,7 +3,7 @@
 use std::{
     ffi::OsStr,
     path::{Path, PathBuf},
-    process::Command,
+    process::{Command, Stdio},
     time::Instant,
 };
 
@@ -33,4 +33,13 @@ pub fn run(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>
 /// Runs a script of an npm package, named by its path below `node_modules`.
 pub fn npm_tool(script: &str, arguments: &[&str]) -> Result<()> {
     run("node", [&[format!("node_modules/{script}").as_str()], arguments].concat())
+}
+
+/// [`npm_tool`], giving what the script prints.
+pub fn npm_tool_output(script: &str, arguments: &[&str]) -> Result<Vec<u8>> {
+    let mut node = Command::new("node");
+    node.arg(format!("node_modules/{script}")).args(arguments).stderr(Stdio::inherit());
+    let output = node.output().context("cannot start node")?;
+    ensure!(output.status.success(), "{script} ended with {}", output.status);
+    Ok(output.stdout)
 }

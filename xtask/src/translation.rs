@@ -20,6 +20,34 @@ pub fn mend(script: &str) -> Result<String> {
     Ok([&script[..start], native, "var saw_address;\n", &rest].concat())
 }
 
+/// Makes a mended script quicker to start.
+pub fn hasten(script: &str) -> Result<String> {
+    let edits = [
+        // Parentheses tell V8 that a function is about to run. Without them it first scans these
+        // two, which hold all the others, as a whole.
+        ("function instantiate(info) {", "const instantiate = (function (info) {"),
+        ("function asmFunc(imports) {", "const asmFunc = (function (imports) {"),
+        ("}\n\n  return asmFunc(info);\n}", "});\nreturn asmFunc(info);\n});"),
+        // The allocator asks for 64 KiB at a time, and each time all of the memory would be copied.
+        // So the buffer is twice as large as the module is told.
+        (
+            "var buffer = new ArrayBuffer(",
+            "var saw_size, saw_reserve = size => new ArrayBuffer(2 * (saw_size = size));\n\
+            var buffer = saw_reserve(",
+        ),
+        ("return buffer.byteLength >> 16;", "return saw_size >> 16;"),
+        (
+            "var newBuffer = new ArrayBuffer(newPages << 16);",
+            "if (newPages * 65536 <= buffer.byteLength) return (saw_size = newPages << 16), oldPages;\n\
+            var newBuffer = saw_reserve(newPages << 16);",
+        ),
+    ];
+    edits.into_iter().try_fold(script.to_owned(), |script, (old, new)| {
+        anyhow::ensure!(script.matches(old).count() == 1, "wasm2js has changed `{old}`");
+        Ok(script.replace(old, new))
+    })
+}
+
 /// In `HEAP32[f()]` JavaScript takes the view before it calls `f`. If `f` grows the memory, that
 /// view is the old one, and the load silently gives 0. So such an address is computed first.
 fn late_views(mut script: &str) -> String {

@@ -6,6 +6,7 @@ mod dialog;
 mod record;
 mod see;
 
+use futures::future::LocalBoxFuture;
 use saw_core::{Result, wire::content::ToContent};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -29,7 +30,13 @@ pub async fn handle(request: ToContent) -> Answer {
     match request {
         ToContent::Ping => answer(Ok(())),
         ToContent::See(request) => see::handle(request).await,
-        ToContent::Act(request) => act::handle(request).await,
-        ToContent::Survey(request) => record::handle(request),
+        ToContent::Act(request) => apart(act::handle(request)).await,
+        ToContent::Survey(request) => apart(async { record::handle(request) }).await,
     }
+}
+
+/// Keeps the code of `work` out of its caller's. V8 compiles a whole function at its first call, in
+/// each new process, and an outline should not wait for the code that acts.
+fn apart<'w, T>(work: impl Future<Output = T> + 'w) -> LocalBoxFuture<'w, T> {
+    std::hint::black_box::<LocalBoxFuture<T>>(Box::pin(work))
 }

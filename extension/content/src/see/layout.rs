@@ -107,6 +107,7 @@ fn shows_secret(element: &Element) -> bool {
         && credential::is_credential(element)
 }
 
+#[inline(never)]
 pub fn layout(target: Option<&Target>) -> Result<Layout> {
     let target = target.map(super::resolve).transpose()?;
     // Scrolling the page is not needed, but what a panel has scrolled away is not drawn at all.
@@ -150,6 +151,7 @@ fn is_scrolled_away(element: &Element) -> bool {
 
 /// Blanks elements wherever a transform or a new layout puts them. An animation does that without
 /// a change to the DOM, and ends by itself if the worker never lifts it.
+#[inline(never)]
 pub fn veil(references: &[String]) {
     const LONGEST_VEIL: u32 = 15_000;
     thread_local! {

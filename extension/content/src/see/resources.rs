@@ -16,6 +16,7 @@ struct Timing {
     response_status: u16,
 }
 
+#[inline(never)]
 pub fn loaded() -> Vec<Exchange> {
     let Some(performance) = dom::window().performance() else { return Vec::new() };
     let entries = performance

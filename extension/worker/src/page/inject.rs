@@ -20,6 +20,8 @@ use crate::{
 const NO_WASM_KEY: &str = "origins without WebAssembly";
 const COMMIT_TIME: saw_core::Millis = 250;
 const MOST_REMEMBERED: usize = 1000;
+/// A document that is forgotten is sent the content script again, and ignores it.
+const MOST_SCRIPTED: usize = 256;
 /// UTF-16 units of JSON. A page can forge an answer, and the worker's memory never shrinks.
 const MAX_ANSWER: u32 = 24_000_000;
 
@@ -28,6 +30,8 @@ thread_local! {
     static FUNCTIONS: RefCell<JsValue> = RefCell::default();
     /// Origins whose CSP has refused WebAssembly. Each further try would send the site a report.
     static NO_WASM: RefCell<VecDeque<Origin>> = RefCell::default();
+    /// The ids of documents whose content script has answered, newest first.
+    static SCRIPTED: RefCell<VecDeque<String>> = RefCell::default();
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -122,6 +126,18 @@ async fn with_named_module<T>(
     module: &str,
     request: impl AsyncFn() -> Result<Option<T>>,
 ) -> Result<T> {
+    match request().await? {
+        Some(answer) => Ok(answer),
+        None => after_injecting(document, world, module, request).await,
+    }
+}
+
+async fn after_injecting<T>(
+    document: &Document,
+    world: World,
+    module: &str,
+    request: impl AsyncFn() -> Result<Option<T>>,
+) -> Result<T> {
     let inject = async |file: String| {
         let mut injection = injection(document, world);
         injection["files"] = json!([file]);
@@ -130,9 +146,6 @@ async fn with_named_module<T>(
             Err(error) => Err(explain(document, error).await),
         }
     };
-    if let Some(answer) = request().await? {
-        return Ok(answer);
-    }
     let try_wasm = !NO_WASM.with_borrow(|origins| origins.contains(&document.origin));
     if try_wasm && let Some(answer) = inject(format!("{module}.js")).await? {
         return Ok(answer);
@@ -160,15 +173,26 @@ pub async fn ask_content<T: DeserializeOwned>(
     request: &ToContent,
 ) -> Result<T> {
     let request = serde_json::to_string(request).expect("requests have only string keys");
-    let answer: String = with_module(document, World::Isolated, async || {
+    let send = async || {
         let target = json!({ "documentId": document.id });
         match chrome::call("tabs.sendMessage", (document.tab, &request, target)).await {
             Ok(answer) => Ok(answer),
             Err(error) if error.0.contains("Receiving end does not exist") => Ok(None),
             Err(error) => Err(explain(document, error).await),
         }
-    })
-    .await?;
+    };
+    let is_scripted = || SCRIPTED.with_borrow(|ids| ids.contains(&document.id));
+    // Asking a new document first would only wait a turn behind its loading.
+    let answer: String = match is_scripted() {
+        true => with_module(document, World::Isolated, send).await?,
+        false => after_injecting(document, World::Isolated, "content", send).await?,
+    };
+    if !is_scripted() {
+        SCRIPTED.with_borrow_mut(|ids| {
+            ids.push_front(document.id.clone());
+            ids.truncate(MOST_SCRIPTED);
+        });
+    }
     serde_json::from_str(&answer).map_err(|_| unreadable())?
 }
 
