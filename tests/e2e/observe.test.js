@@ -189,6 +189,25 @@ test('an open modal comes first, and a cursor reaches the page behind it', async
   assert.match(await observe({ cursor: cursorOf(await observe()) }), /Behind/);
 });
 
+test("after a step to the site's next page, the landmarks that are as they were take one line", async () => {
+  const links = repeat(8, n => `<a href="/shop/${n}">Aisle number ${n}</a> `);
+  const shop = (title, basket) => `<!doctype html><header>${repeat(4, n => `<button>Setting ${n}</button>`)} ${basket} in the basket</header>
+    <nav aria-label=Aisles>${links}</nav><main><h1>${title}</h1>${links.replaceAll('Aisle', 'Shelf')}<a href="${friend.origin}/shop/0">Leave</a></main>`;
+  for (const n of [0, 1, 2, 3]) site.routes[`/shop/${n}`] = friend.routes[`/shop/${n}`] = shop(`Page ${n}`, n < 2 ? 'None' : 'One');
+  const follow = (name, by = client) => by.ok('act', { tab: page.tab, steps: [{ action: 'click', target: { role: 'link', name } }] });
+  await page.goto(`${site.origin}/shop/0`);
+  await observe();
+
+  const second = await follow('Aisle number 1');
+  assert.match(second, /^\[\w+ banner\] as before\n\[\w+ navigation "Aisles"\] as before\n\[\w+ main\]\n # Page 1\n.*Shelf number 7/m);
+  assert.match(second, /<\/untrusted>\nIn parts "as before", target by role and name/);
+  assert.match(await observe({ target: { ref: refOf(second, 'navigation', 'Aisles') } }), /link "Aisle number 7"/);
+  assert.match(await follow('Aisle number 2'), /"Setting 3"\] One in the basket\n\[\w+ navigation "Aisles"\] as before/);
+  assert.doesNotMatch(await observe(), /as before/);
+  assert.doesNotMatch(await follow('Aisle number 3', await browser.client('cursor')), /as before/);
+  assert.match(await follow('Leave'), /friend\.test[^]*"Setting 3"[^]*"Aisle number 7"/);
+});
+
 test('a long page starts at what is in view, and cursors give every line once', async () => {
   await show(repeat(900, i => `<p id=p${i}>Row ${i} of the list <a href="#${i}">open</a></p>`) + '<b style="position:fixed;top:0">Toast</b>');
   await page.eval(() => document.querySelector('#p400').scrollIntoView());

@@ -2,6 +2,7 @@
 //! choosing what fits, finding and comparing are done here.
 
 mod changes;
+mod fold;
 pub mod logs;
 mod reference;
 pub mod role;
@@ -14,6 +15,7 @@ pub mod words;
 mod writer;
 
 pub use changes::{Baseline, Comparison};
+pub use fold::{AS_BEFORE, Landmark, Landmarks, Print};
 pub use reference::{Ref, letters};
 pub use select::{Excerpt, find, first_page, page, rest};
 use serde::{Deserialize, Serialize};
@@ -34,8 +36,9 @@ pub enum Request {
     Prepare { letters: String },
     /// Answered with [`Outline`].
     Read(Reading),
-    /// Answered with [`Outline`]: what changed since this document last gave one.
-    Changes { max_tokens: usize },
+    /// Answered with [`Outline`]: what changed since this document last gave one. Where that is the
+    /// whole page, the `known` landmarks are folded.
+    Changes { max_tokens: usize, known: Vec<Print> },
     /// Answered with [`Layout`].
     Layout { target: Option<Target> },
     /// Answered with a list of [`Frame`]: all of them, or the one that `target` is, if it is one.
@@ -87,6 +90,10 @@ pub struct Outline {
     pub left_out: Option<String>,
     /// The frames of other origins that were met. Their documents have to be asked themselves.
     pub frames: Vec<Frame>,
+    /// The landmarks that the reader now knows in full, if this is an outline of the page.
+    pub landmarks: Option<Vec<Print>>,
+    /// Whether `text` has some of them folded.
+    pub is_folded: bool,
 }
 
 /// A frame whose document is closed to its parent.

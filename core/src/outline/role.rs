@@ -100,6 +100,11 @@ pub fn kind(role: &str) -> Kind {
     }
 }
 
+/// The landmarks that belong to a site rather than to one of its pages.
+pub fn is_site_wide(role: &str) -> bool {
+    matches!(role, "banner" | "complementary" | "contentinfo" | "navigation")
+}
+
 pub fn is_cell(role: &str) -> bool {
     matches!(role, "cell" | "gridcell" | "columnheader" | "rowheader")
 }

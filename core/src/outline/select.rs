@@ -21,6 +21,11 @@ impl<'l, Source> Excerpt<'l, Source> {
         Self { lines, chosen: vec![false; lines.len()], room: max_tokens, is_empty: true }
     }
 
+    /// Lines that have been chosen already.
+    pub(super) fn of(lines: &'l [Line<Source>], chosen: Vec<bool>) -> Self {
+        Self { lines, chosen, room: 0, is_empty: false }
+    }
+
     /// Takes lines, at `extra` tokens more for each, until one does not fit. Gives their number.
     pub fn take(&mut self, indices: impl IntoIterator<Item = usize>, extra: usize) -> usize {
         indices.into_iter().take_while(|&index| self.take_one(index, extra)).count()
@@ -150,7 +155,7 @@ pub fn find<Source>(lines: &[Line<Source>], query: &str) -> Vec<usize> {
 }
 
 /// A number that is looked for must not be found in a ref.
-fn without_refs(text: &str) -> String {
+pub(super) fn without_refs(text: &str) -> String {
     let parts = text.split('[').map(|part| match part.split_once(' ') {
         Some((first, rest)) if split_handle(first).is_some() => rest,
         _ => part,

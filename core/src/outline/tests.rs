@@ -57,6 +57,25 @@ fn empty_regions_go_and_repeats_are_counted() {
 }
 
 #[test]
+fn only_a_landmark_that_was_shown_alike_and_in_full_is_folded() {
+    let page = |letter: &str, count: &str| {
+        let link = |n| format!("[{letter}{n} link \"A section of the sample site\"]");
+        let (head, basket) =
+            (format!("[{letter}1 navigation]{{"), format!("{count} in the basket"));
+        lines(&[&basket, &head, &link(2), &link(3), &link(4), "}", "Content"])
+    };
+    let all = [0..5, 1..5].map(|lines| Landmark { lines, source: () });
+    let fold = |shown_before: &[bool], count| {
+        let known = Landmarks { all: &all, lines: &page("a", "One"), shown: shown_before }.prints();
+        Landmarks { all: &all, lines: &page("b", count), shown: &[true; 6] }
+            .fold(&known, |()| "[b9]".into())
+    };
+    assert_eq!(fold(&[true; 6], "One").unwrap(), "[b9] as before\nContent");
+    assert_eq!(fold(&[true; 6], "Two").unwrap(), "Two in the basket\n[b9] as before\nContent");
+    assert_eq!(fold(&[true, true, true, true, false, true], "One"), None);
+}
+
+#[test]
 fn a_query_brings_the_heading_above() {
     let page = lines(&["# Fruit", "Red apple", "Pear", "# Tools", "Saw", "Red handle"]);
     assert_eq!(find(&page, "APPLE red"), [0, 1]);

@@ -179,6 +179,12 @@ impl<Source: Clone> Writer<Source> {
         self.lines.push(Line { text, parent, depth, zone, cost, source });
     }
 
+    /// Ends the line, and gives the index of the next.
+    pub fn next_line(&mut self) -> usize {
+        self.end_line();
+        self.lines.len()
+    }
+
     /// Starts a region with a line of its own.
     pub fn open(&mut self, head: &str, source: &Source) {
         self.end_line();

@@ -97,12 +97,20 @@ pub struct El {
     pub tag: String,
     /// Separated by commas.
     attributes: String,
+    /// The [`bit`] of each. An element is asked for dozens that it lacks.
+    bits: u64,
+}
+
+fn bit(name: &[u8]) -> u64 {
+    1 << ((name.len() * 7 + usize::from(*name.last().unwrap_or(&0))) % 64)
 }
 
 impl El {
     pub fn new(element: Element) -> Self {
         let members: Members = element.unchecked_into();
-        Self { tag: members.tag(), attributes: members.attribute_names().joined(), members }
+        let attributes = members.attribute_names().joined();
+        let bits = attributes.as_bytes().split(|&b| b == b',').fold(0, |all, own| all | bit(own));
+        Self { tag: members.tag(), attributes, bits, members }
     }
 
     pub fn of(element: &Element) -> Self {
@@ -110,7 +118,7 @@ impl El {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.attributes.len() >= name.len()
+        self.bits & bit(name.as_bytes()) != 0
             && self.attributes.as_bytes().split(|&b| b == b',').any(|own| own == name.as_bytes())
     }
 

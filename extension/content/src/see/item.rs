@@ -32,6 +32,13 @@ pub fn describe(element: &Element) -> String {
     line
 }
 
+/// The line that opens a region.
+pub fn region(element: &Element) -> String {
+    let el = El::of(element);
+    let role = super::role::of(&el);
+    Item::new(&el, role, &name::given(&el).unwrap_or_default()).states(&el, role).end()
+}
+
 /// An element as an outline has it: `[c12 checkbox "Active" checked]`.
 pub struct Item(String);
 

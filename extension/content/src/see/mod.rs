@@ -6,12 +6,9 @@
 //! | name an element | [`describe`], [`reference`], [`durable`] |
 //! | ask about one | [`role`], [`name`], [`value`], [`text`], [`is_visible`], [`is_disabled`], [`checked`], [`is_credential`], [`area`] |
 //! | move through the flat tree | [`tree`] |
-//! | report on the page | [`changes`] |
 //!
 //! Elements may belong to frames of the same origin, where `instanceof`, and so `dyn_into`, fails:
 //! test `local_name()` and cast unchecked.
-
-// Input uses these too.
 
 mod credential;
 mod dom;
@@ -37,7 +34,6 @@ pub use durable::durable;
 pub use item::describe;
 pub use layout::area;
 pub use name::name;
-pub use read::changes;
 pub use refs::reference;
 pub use resolve::{count, matches, resolve};
 pub use role::role;
@@ -48,6 +44,7 @@ pub use tree::is_visible;
 
 use crate::answer;
 
+/// What is large and seldom asked for is `inline(never)`, for the reason given at [`crate::apart`].
 pub async fn handle(request: Request) -> crate::Answer {
     match request {
         Request::Prepare { letters } => {
@@ -57,7 +54,7 @@ pub async fn handle(request: Request) -> crate::Answer {
             answer(Ok(Identity { letters: refs::adopt(letters), place }))
         }
         Request::Read(reading) => answer(read::read(&reading)),
-        Request::Changes { max_tokens } => answer(Ok(changes(max_tokens))),
+        Request::Changes { max_tokens, known } => answer(Ok(read::changes(max_tokens, &known))),
         Request::Layout { target } => answer(layout::layout(target.as_ref())),
         Request::Frames { target } => answer(layout::frames(target.as_ref())),
         Request::Veil { references } => {

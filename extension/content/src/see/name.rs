@@ -144,6 +144,13 @@ pub fn content(el: &El) -> String {
     reader.text
 }
 
+/// A stroke of an icon. SVG has no generated content, so it is not worth a look at its styles.
+fn is_mute_shape(el: &El) -> bool {
+    matches!(&*el.tag, "path" | "use" | "circle" | "rect" | "line" | "polygon" | "polyline")
+        && !["role", "aria-label", "aria-labelledby"].into_iter().any(|name| el.has(name))
+        && !el.has_child_nodes()
+}
+
 struct Reader<'e> {
     text: String,
     /// The element being named, which is no part of its own label.
@@ -185,11 +192,12 @@ impl Reader<'_> {
     }
 
     fn element(&mut self, el: &El, depth: usize) {
+        if (!self.hidden_too && el.says("aria-hidden", "true")) || is_mute_shape(el) {
+            return;
+        }
         let style = dom::style(el);
         let display = style.display();
-        let is_hidden = || {
-            display == "none" || el.says("aria-hidden", "true") || style.visibility() != "visible"
-        };
+        let is_hidden = || display == "none" || style.visibility() != "visible";
         if (!self.hidden_too && is_hidden())
             || (self.in_label && el.element() == self.subject.element())
         {

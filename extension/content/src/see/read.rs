@@ -5,15 +5,15 @@ use std::cell::RefCell;
 use saw_core::{
     FailureKind, Result,
     outline::{
-        self, Baseline, DEFAULT_TOKENS, Frame, Line, Mode, Outline, Reading, Ref, Zone, tokens,
-        words,
+        self, Baseline, DEFAULT_TOKENS, Frame, Line, Mode, Outline, Print, Reading, Ref, Zone,
+        tokens, words,
     },
     text::{clip, count, quoted},
 };
 use web_sys::Element;
 
 use super::{
-    dom, refs, resolve, tree,
+    dom, item, refs, resolve, tree,
     walk::{Reach, Walked, walk},
 };
 
@@ -54,11 +54,12 @@ thread_local! {
 
 pub fn read(reading: &Reading) -> Result<Outline> {
     let Reading { mode, query, target, cursor, max_tokens } = reading;
-    let max_tokens = &room(*max_tokens);
+    let heading = heading();
+    let max_tokens = &room(*max_tokens, &heading);
     let scope = target.as_ref().filter(|_| cursor.is_none()).map(resolve).transpose()?;
     let by_view = scope.is_none();
     let roots: Vec<_> = scope.or_else(tree::root).into_iter().collect();
-    MEMORY.with_borrow_mut(|memory| match (cursor, query) {
+    let outline = MEMORY.with_borrow_mut(|memory| match (cursor, query) {
         (Some(cursor), _) => memory.resume(cursor, *max_tokens),
         (None, Some(query)) => {
             let walked = walk(&roots, *mode, Reach::Search, false);
@@ -68,20 +69,29 @@ pub fn read(reading: &Reading) -> Result<Outline> {
             let cursor = memory.suspend(*mode, Rest::Read { walked, order });
             memory.resume(&cursor, *max_tokens).map(|outline| Outline { frames, ..outline })
         }
-        (None, None) if by_view => Ok(memory.first(Sight::new(*mode, *max_tokens), *max_tokens)),
         (None, None) => {
-            let walked = walk(&roots, *mode, Reach::Tokens(*max_tokens), false);
-            Ok(memory.first(Sight { mode: *mode, roots, walked, kind: Of::Target }, *max_tokens))
+            let sight = if by_view {
+                Sight::new(*mode, *max_tokens)
+            } else {
+                let walked = walk(&roots, *mode, Reach::Tokens(*max_tokens), false);
+                Sight { mode: *mode, roots, walked, kind: Of::Target }
+            };
+            memory.heading.clone_from(&heading);
+            Ok(memory.first(sight, *max_tokens, &[]))
         }
-    })
+    })?;
+    Ok(Outline { heading, ..outline })
 }
 
 /// What changed since this document last gave an outline or its changes; the outline itself if it
 /// has given none. Frames of other origins are named, and not read.
-pub fn changes(max_tokens: usize) -> Outline {
-    let max_tokens = room(max_tokens);
+#[inline(never)]
+pub fn changes(max_tokens: usize, known: &[Print]) -> Outline {
+    let heading = heading();
+    let max_tokens = room(max_tokens, &heading);
     let sight = Sight::new(Mode::Outline, max_tokens);
     MEMORY.with_borrow_mut(|memory| {
+        let is_same_heading = std::mem::replace(&mut memory.heading, heading.clone()) == heading;
         let baseline = match (sight.kind, memory.modal.take()) {
             (Of::Modal, modal) => modal,
             (_, modal) => memory.page.take().map(|mut page| {
@@ -93,20 +103,26 @@ pub fn changes(max_tokens: usize) -> Outline {
         let is_gone = |line: &Line<Element>| is_whole || !tree::is_visible(&line.source);
         let compared = baseline.map(|old| old.compare(&sight.walked.lines, max_tokens, is_gone));
         let Some(compared) = compared.filter(|compared| !compared.is_new_page) else {
-            return memory.first(sight, max_tokens);
+            return Outline { heading, ..memory.first(sight, max_tokens, known) };
         };
         let left_out = (compared.cut > 0)
             .then(|| format!("Left out: {}; observe shows them.", count(compared.cut, "new line")));
         let frames = sight.walked.frames.clone();
-        let heading = Some(heading()).filter(|now| *now != memory.heading).unwrap_or_default();
-        memory.remember(sight, compared.shown);
-        Outline { heading, text: compared.text, is_changes: true, left_out, frames }
+        Outline {
+            heading: if is_same_heading { String::new() } else { heading },
+            text: compared.text,
+            is_changes: true,
+            left_out,
+            frames,
+            landmarks: memory.remember(sight, compared.shown),
+            is_folded: false,
+        }
     })
 }
 
 /// The tokens that the heading leaves.
-fn room(max_tokens: usize) -> usize {
-    max_tokens.saturating_sub(tokens::estimate(&heading()))
+fn room(max_tokens: usize, heading: &str) -> usize {
+    max_tokens.saturating_sub(tokens::estimate(heading))
 }
 
 /// The path and the title. The origin is in the label around them.
@@ -160,8 +176,9 @@ impl Sight {
 }
 
 impl Memory {
-    fn first(&mut self, sight: Sight, max_tokens: usize) -> Outline {
-        let Walked { lines, frames, cut } = &sight.walked;
+    /// Like [`Self::resume`], it leaves the heading to its caller.
+    fn first(&mut self, sight: Sight, max_tokens: usize, known: &[Print]) -> Outline {
+        let Walked { lines, frames, cut, .. } = &sight.walked;
         let (text, shown) = outline::first_page(lines, max_tokens);
         let lacks = |zone: Zone| {
             cut[zone as usize]
@@ -185,19 +202,31 @@ impl Memory {
             )
         });
         let frames = named_in(&text, frames);
-        self.remember(sight, shown);
-        Outline { heading: heading(), text, is_changes: false, left_out, frames }
+        let may_fold = sight.kind == Of::Page && !known.is_empty();
+        let folded = may_fold.then(|| sight.walked.landmarks(&shown).fold(known, item::region));
+        let folded = folded.flatten();
+        Outline {
+            is_folded: folded.is_some(),
+            text: folded.unwrap_or(text),
+            left_out,
+            frames,
+            landmarks: self.remember(sight, shown),
+            ..Outline::default()
+        }
     }
 
-    fn remember(&mut self, sight: Sight, shown: Vec<bool>) {
+    /// Gives the landmarks that the reader knows, if it was an outline of the page.
+    fn remember(&mut self, sight: Sight, shown: Vec<bool>) -> Option<Vec<Print>> {
+        let is_of_page = (sight.mode, sight.kind) == (Mode::Outline, Of::Page);
+        let prints = is_of_page.then(|| sight.walked.landmarks(&shown).prints());
         let Walked { lines, cut, .. } = sight.walked;
         let baseline = Some(Baseline { lines: lines.into_iter().zip(shown).collect(), cut });
-        self.heading = heading();
         match (sight.mode, sight.kind) {
             (Mode::Outline, Of::Page) => (self.page, self.modal) = (baseline, None),
             (Mode::Outline, Of::Modal) => self.modal = baseline,
             _ => {}
         }
+        prints
     }
 
     /// Gives the cursor.
@@ -235,7 +264,7 @@ impl Memory {
             )
         });
         let frames = named_in(&text, &walked.frames);
-        Ok(Outline { heading: heading(), text, is_changes: false, left_out, frames })
+        Ok(Outline { text, left_out, frames, ..Outline::default() })
     }
 }
 

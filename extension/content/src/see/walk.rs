@@ -1,6 +1,6 @@
 //! Walks what is drawn, and passes over what the bound would cut.
 
-use saw_core::outline::{Frame, Line, Mode, Writer, Zone, role};
+use saw_core::outline::{Frame, Landmark, Landmarks, Line, Mode, Writer, Zone, role};
 use web_sys::Element;
 
 use super::links::Links;
@@ -51,6 +51,13 @@ pub struct Walked {
     pub frames: Vec<Frame>,
     /// By [`Zone`], whether some of it was passed over.
     pub cut: [bool; 3],
+    landmarks: Vec<Landmark<Element>>,
+}
+
+impl Walked {
+    pub fn landmarks<'w>(&'w self, shown: &'w [bool]) -> Landmarks<'w, Element> {
+        Landmarks { all: &self.landmarks, lines: &self.lines, shown }
+    }
 }
 
 pub struct Walk {
@@ -66,6 +73,7 @@ pub struct Walk {
     /// How many siblings in a row were passed over for being below the view.
     passed: usize,
     cut: [bool; 3],
+    landmarks: Vec<Landmark<Element>>,
 }
 
 pub enum Reach {
@@ -77,14 +85,14 @@ pub enum Reach {
 
 pub fn walk(roots: &[Element], mode: Mode, reach: Reach, by_view: bool) -> Walked {
     let view_height = by_view.then(|| layout::viewport().height).filter(|height| *height > 0.0);
-    let (out, frames) = Default::default();
+    let (out, frames, passed, cut, landmarks) = Default::default();
     let (allowance, is_search) = match reach {
         Reach::Tokens(tokens) => (tokens, false),
         Reach::All => (usize::MAX, false),
         Reach::Search => (usize::MAX, true),
     };
     let mut walk =
-        Walk { out, frames, is_search, mode, allowance, view_height, passed: 0, cut: [false; 3] };
+        Walk { out, frames, is_search, mode, allowance, view_height, passed, cut, landmarks };
     name::in_bulk(|| {
         for root in roots {
             let offset = tree::frame_of(root).map_or(0.0, |frame| layout::content_area(&frame).y);
@@ -92,7 +100,12 @@ pub fn walk(roots: &[Element], mode: Mode, reach: Reach, by_view: bool) -> Walke
             walk.out.end_line();
         }
     });
-    Walked { lines: walk.out.finish(), frames: walk.frames, cut: walk.cut }
+    Walked {
+        lines: walk.out.finish(),
+        frames: walk.frames,
+        cut: walk.cut,
+        landmarks: walk.landmarks,
+    }
 }
 
 impl Walk {
@@ -189,11 +202,19 @@ impl Walk {
             _ if context.is_invisible && visit.role == "iframe" => {}
             _ if context.is_invisible => self.children(&visit.el, context),
             _ if visit.role == "iframe" => self.frame(&visit, context),
+            Mode::Outline if role::is_site_wide(visit.role) => self.landmark(&visit, context),
             Mode::Outline => outline::element(self, &visit, context),
             Mode::Text => markdown::element(self, &visit, context),
         }
         edge(self);
         self.out.zone = outer_zone;
+    }
+
+    fn landmark(&mut self, visit: &Visit, context: Context) {
+        let (index, start) = (self.landmarks.len(), self.out.next_line());
+        self.landmarks.push(Landmark { lines: start..start, source: visit.el.element().clone() });
+        outline::element(self, visit, context);
+        self.landmarks[index].lines.end = self.out.next_line();
     }
 
     /// None for a block that is folded to nothing.

@@ -106,9 +106,8 @@ fn in_step(at: &Filled, failure: Failure) -> Failure {
 /// steps have run, so a page that cannot be read is no failure.
 async fn outcome(page: &Page, arguments: &Map<String, Value>, output: Output) -> Output {
     let max_tokens = RESULT_TOKENS;
-    let Ok(mut shown) = observe::ask::<Outline>(page, Request::Changes { max_tokens }).await else {
-        return output;
-    };
+    let changes = Request::Changes { max_tokens, known: Vec::new() };
+    let Ok(mut shown) = observe::ask::<Outline>(page, changes).await else { return output };
     let plain = arguments.iter().filter(|(name, _)| !is_credential_name(name));
     let sought = plain.filter_map(|(_, value)| value.as_str());
     let sought: Vec<_> =

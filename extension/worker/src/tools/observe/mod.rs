@@ -2,6 +2,7 @@
 
 mod ask;
 pub mod frames;
+mod landmarks;
 mod offer;
 
 use std::collections::VecDeque;
@@ -9,7 +10,7 @@ use std::collections::VecDeque;
 pub use ask::{ask, prepare};
 use saw_core::{
     Result,
-    outline::{Outline, Reading, Ref, Request, tokens},
+    outline::{AS_BEFORE, Outline, Reading, Ref, Request, tokens},
     tools::Observe,
 };
 
@@ -57,11 +58,14 @@ pub async fn outline(page: &Page, max_tokens: usize, output: Output) -> Result<O
 }
 
 /// Adds what changed in the page and its readable frames since they last gave an outline, in at
-/// most `max_tokens`. For a document that has given none, that is its outline.
+/// most `max_tokens`. For a document that has given none, that is its outline, in which the
+/// landmarks that the caller has just seen on the site are folded.
 pub async fn changes(page: &Page, max_tokens: usize, output: Output) -> Result<Output> {
-    let request = |max_tokens| Request::Changes { max_tokens };
+    let request = |max_tokens| Request::Changes { max_tokens, known: Vec::new() };
     let room = max_tokens.saturating_sub(WRAPPING);
-    let own: Outline = ask(page, request(room)).await?;
+    let known = landmarks::known(page);
+    let own: Outline = ask(page, Request::Changes { max_tokens: room, known }).await?;
+    landmarks::note(page, &own);
     let output = match own.is_changes && own.text.is_empty() && own.heading.is_empty() {
         true if own.frames.is_empty() => output.say("Nothing changed on the page."),
         true => output,
@@ -90,6 +94,7 @@ async fn read(page: &Page, reading: Reading, output: Output) -> Result<Output> {
     if cost(&own) + for_frames > room {
         own = ask_for(room.saturating_sub(for_frames)).await?;
     }
+    landmarks::note(page, &own);
     let mut output = add(output, page, &tools, &own);
     if own.text.is_empty() && reading.query.is_some() {
         output = output.say("No line of this document matches.");
@@ -110,7 +115,10 @@ fn add(output: Output, page: &Page, tools: &str, outline: &Outline) -> Output {
     let parts = [&outline.heading, tools, &outline.text];
     let text = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
     let output = output.quote_up_to(page.permit(), &text, usize::MAX);
-    outline.left_out.iter().fold(output, Output::say)
+    let folded = outline.is_folded.then(|| {
+        format!("In parts \"{AS_BEFORE}\", target by role and name, or observe for new refs.")
+    });
+    folded.iter().chain(&outline.left_out).fold(output, Output::say)
 }
 
 /// Adds the frames of other origins that `outline` met, each under its own origin's label, and
