@@ -55,6 +55,18 @@ impl std::str::FromStr for Steps {
     }
 }
 
+// In JSON it is the handle alone. Clap would take a doc comment for the command's own.
+#[derive(Default, clap::Args, Deserialize)]
+#[serde(transparent)]
+pub struct Tab {
+    /// A handle from `call tabs` [default: the tab in front]
+    #[arg(long)]
+    pub tab: Option<String>,
+    #[command(flatten)]
+    #[serde(skip)]
+    pub browser: Target,
+}
+
 fn default_name() -> String {
     "default".into()
 }
@@ -83,12 +95,9 @@ pub enum Request {
         #[arg(long, default_value = "default")]
         #[serde(default = "default_name")]
         name: String,
-        /// A handle from `call tabs` [default: the tab in front]
-        #[arg(long)]
-        tab: Option<String>,
         #[command(flatten)]
-        #[serde(skip)]
-        browser: Target,
+        #[serde(default)]
+        tab: Tab,
     },
     /// Print code that gives a site a tool
     Generate(Generate),
@@ -102,12 +111,9 @@ pub enum Request {
         #[arg(long, default_value = "default")]
         #[serde(default = "default_name")]
         name: String,
-        /// A handle from `call tabs` [default: the tab in front]
-        #[arg(long)]
-        tab: Option<String>,
         #[command(flatten)]
-        #[serde(skip)]
-        browser: Target,
+        #[serde(default)]
+        tab: Tab,
     },
     /// Report what has changed since the baseline
     Compare {
@@ -145,12 +151,9 @@ pub enum Request {
     /// Check a recipe on an open page, without navigating
     Recheck {
         file: PathBuf,
-        /// A handle from `call tabs` [default: the tab in front]
-        #[arg(long)]
-        tab: Option<String>,
         #[command(flatten)]
-        #[serde(skip)]
-        browser: Target,
+        #[serde(default)]
+        tab: Tab,
     },
     /// A scenario in a new tab of the client's browser, with the client's grants.
     #[command(skip)]
@@ -187,11 +190,11 @@ impl Request {
     /// The browser that a command uses. Over MCP it is the server's.
     pub fn browser(&self) -> Target {
         match self {
-            Self::Inventory { browser, .. }
-            | Self::Baseline { browser, .. }
-            | Self::Compare { browser, .. }
-            | Self::Recheck { browser, .. }
-            | Self::Generate(Generate { browser, .. }) => browser.clone(),
+            Self::Inventory { tab, .. }
+            | Self::Baseline { tab, .. }
+            | Self::Recheck { tab, .. }
+            | Self::Generate(Generate { tab, .. }) => tab.browser.clone(),
+            Self::Compare { browser, .. } => browser.clone(),
             _ => Target::default(),
         }
     }
@@ -201,7 +204,8 @@ impl Request {
     }
 
     pub async fn answer(self, repo: &Repo, relay: &Relay, home: &Home) -> Result<Answer> {
-        let (load, page) = (|file: &Path| Scenario::load(repo, file), |tab| Page::new(relay, tab));
+        let load = |file: &Path| Scenario::load(repo, file);
+        let page = |Tab { tab, .. }| Page::new(relay, tab);
         match self {
             Self::Qualify { file } => receipt::qualify(repo, &load(&file)?).await,
             Self::Export { file, out } => {
@@ -212,11 +216,11 @@ impl Request {
                 Ok(Answer::new(code.clone(), json!({ "code": code })))
             }
             Self::Bundle { file } => receipt::bundle(repo, &load(&file)?),
-            Self::Inventory { sources, name, tab, .. } => {
+            Self::Inventory { sources, name, tab } => {
                 inventory::take(repo, &mut page(tab), &name, &sources).await
             }
             Self::Generate(own) => own.answer(repo, relay, home).await,
-            Self::Baseline { assertions, name, tab, .. } => {
+            Self::Baseline { assertions, name, tab } => {
                 diagnose::baseline(repo, &mut page(tab), &name, assertions.0).await
             }
             Self::Compare { steps, name, .. } => {
@@ -226,10 +230,8 @@ impl Request {
                 diagnose::keep(repo, &name, &file, Keep::Scenario(steps.map(|steps| steps.0)))
             }
             Self::Recipe { file, name } => diagnose::keep(repo, &name, &file, Keep::Recipe),
-            Self::Recheck { file, tab, .. } => {
-                diagnose::recheck(&mut page(tab), &load(&file)?).await
-            }
-            Self::Run { file } => run_in_tab(repo, page(None), &load(&file)?).await,
+            Self::Recheck { file, tab } => diagnose::recheck(&mut page(tab), &load(&file)?).await,
+            Self::Run { file } => run_in_tab(repo, page(Tab::default()), &load(&file)?).await,
         }
     }
 }

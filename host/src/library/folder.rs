@@ -82,6 +82,10 @@ impl Folder {
         }
     }
 
+    pub fn record(&self, origin: &Origin, name: &str) -> Result<Option<Record>> {
+        self.record_at(&self.file(origin, name))
+    }
+
     /// Differs after each change, so that nobody has to look at every file to see that there is none.
     pub fn stamp(&self) -> Vec<u8> {
         fs::read(self.path.join("changed")).unwrap_or_default()

@@ -12,7 +12,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use folder::{Folder, plain};
+pub use folder::Folder;
+use folder::plain;
 pub use mirror::Mirror;
 use saw_core::{
     Millis, Origin,

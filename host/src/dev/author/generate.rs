@@ -13,8 +13,8 @@ use serde_json::{Map, Value, json};
 
 use super::{form, saved};
 use crate::{
-    dev::{Answer, Repo, js, json::js_lines, page::Page},
-    home::{Home, Target},
+    dev::{Answer, Repo, js, json::js_lines, page::Page, request::Tab},
+    home::Home,
     relay::Relay,
 };
 
@@ -53,12 +53,9 @@ pub struct Generate {
     #[arg(long = "as", value_enum, default_value_t)]
     #[serde(default, rename = "as")]
     shape: Shape,
-    /// A handle from `call tabs` [default: the tab in front]
-    #[arg(long)]
-    tab: Option<String>,
     #[command(flatten)]
-    #[serde(skip)]
-    pub browser: Target,
+    #[serde(default)]
+    pub tab: Tab,
 }
 
 pub struct Draft {
@@ -81,7 +78,7 @@ impl Generate {
         let mut draft = match (file, tool, &schema) {
             (Some(file), tool, _) => saved::in_file(repo, &file, tool.as_deref())?,
             (None, Some(tool), None) if module.is_none() => {
-                saved::on_page(&mut Page::new(relay, tab), home, &tool).await?
+                saved::on_page(&mut Page::new(relay, tab.tab), home, &tool).await?
             }
             (None, Some(name), Some(_)) => Draft {
                 origin: None,

@@ -13,8 +13,8 @@ use saw_core::{
 use super::generate::Draft;
 use crate::{
     dev::{Repo, page::Page},
-    disk,
     home::Home,
+    library::Folder,
 };
 
 const OWN_FUNCTION: &str = "name a function of the site's with `module` and `export`";
@@ -31,10 +31,8 @@ pub async fn on_page(page: &mut Page<'_>, home: &Home, name: &str) -> Result<Dra
     let missing = "the tab's page has no saved tool of that name";
     let listed = page.tools_named(name).await?;
     let listed = listed.iter().find(|tool| tool.source == Source::SawAssembled).context(missing)?;
-    let read = |path| file::read(disk::text(&disk::read(path).ok()??).ok()?).ok();
-    let files = disk::children(&home.path().join("library"));
-    let mut tools = files.iter().filter_map(|path| read(path)).flatten();
-    Ok(draft(&tools.find(|it| it.origin == listed.origin && it.name == name).context(missing)?))
+    let record = Folder::of(home).record(&listed.origin, name)?.context(missing)?;
+    Ok(draft(record.current().context(missing)?))
 }
 
 fn draft(tool: &SavedTool) -> Draft {
