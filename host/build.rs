@@ -1,4 +1,4 @@
-//! Lists the built extension's files, so that the binary carries them.
+//! Lists the built extension's files, so that the binary carries them, and orders its code.
 
 use std::{env, fmt::Write, fs, io, path::Path};
 
@@ -6,6 +6,13 @@ fn main() -> io::Result<()> {
     let variable = |name| env::var(name).expect("cargo sets it");
     let built = Path::new(&variable("CARGO_MANIFEST_DIR")).join("../dist/extension");
     println!("cargo::rerun-if-changed=../dist/extension");
+    // Rust's default linkers on Linux read this script. Some that a user may have chosen do not.
+    let is_default =
+        variable("CARGO_ENCODED_RUSTFLAGS").is_empty() && env::var("RUSTC_LINKER").is_err();
+    if variable("CARGO_CFG_TARGET_OS") == "linux" && is_default {
+        println!("cargo::rerun-if-changed=cold.ld");
+        println!("cargo::rustc-link-arg-bins=-T{}/cold.ld", variable("CARGO_MANIFEST_DIR"));
+    }
     let mut list = String::new();
     // Clippy and unit tests may run before the extension is built.
     if built.is_dir() {

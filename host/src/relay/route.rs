@@ -76,27 +76,28 @@ impl Relay {
     fn wanted(&self, call: &Call, links: &[Arc<Link>]) -> Vec<String> {
         let text = |key| call.arguments.get(key).and_then(Value::as_str);
         // Another tool's `tab` is an argument of its own.
-        let fixed = listing::is_fixed(&call.tool);
-        let handle = text("call").or(text("tab")).filter(|_| fixed).and_then(split_handle);
-        if let Some((letters, _)) = handle {
+        let handle = text("call").or(text("tab")).and_then(split_handle);
+        if let Some((letters, _)) = handle.filter(|_| listing::is_fixed(&call.tool)) {
             return vec![letters.into()];
         }
-        let name = match call.tool.as_str() {
-            CallTool::NAME => text("name"),
-            name => (!fixed).then_some(name),
-        };
-        let listers = name.map(|name| self.listers(name, links)).unwrap_or_default();
+        let listers = self.listers(call, links);
         match self.last().clone() {
             Some(last) if listers.is_empty() || listers.contains(&last) => vec![last],
             _ => listers,
         }
     }
 
-    fn listers(&self, name: &str, links: &[Arc<Link>]) -> Vec<String> {
+    /// The profiles that list the tool which a call means.
+    fn listers(&self, call: &Call, links: &[Arc<Link>]) -> Vec<String> {
         // With one profile there is no choice, and no need to copy its catalog.
         if self.home.profiles().len() < 2 {
             return Vec::new();
         }
+        let name = match call.tool.as_str() {
+            CallTool::NAME => call.arguments.get("name").and_then(Value::as_str),
+            name => Some(name).filter(|name| !listing::is_fixed(name)),
+        };
+        let Some(name) = name else { return Vec::new() };
         let catalogs = listing::catalogs(&self.home, links).into_iter();
         let listers = catalogs.filter(|(_, catalog)| {
             catalog.saved.iter().chain(&catalog.live).any(|tool| tool.name == name)
