@@ -12,13 +12,14 @@ const ownModule = {
   name: 'own-module',
   setup: ({ onResolve }) =>
     onResolve({ filter: /^saw:module$/ }, ({ resolveDir }) => ({
-      path: resolve(module, resolveDir === resolve('polyfill/context') ? '../../saw-context/Translation.js' : ''),
+      path: resolve(module, resolveDir === resolve('polyfill/context') ? '../../saw-context/Bytecode.js' : ''),
     })),
 };
 
 await build({
   entryPoints: [loader],
   alias: { 'saw:meta-tools': metaTools },
+  loader: { '.json': 'text' },
   plugins: [ownModule],
   inject: loader.startsWith('polyfill/sdk/') ? ['polyfill/sdk/chrome.js'] : [],
   outfile,

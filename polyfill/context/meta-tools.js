@@ -1,3 +1,4 @@
+import definitions from 'saw:meta-tools';
 import { callBridge } from './bridge.js';
 
 /**
@@ -5,7 +6,7 @@ import { callBridge } from './bridge.js';
  * @returns {ToolDefinition[]}
  */
 export function metaTools() {
-  return require('saw:meta-tools').map(tool => ({
+  return /** @type {Omit<ToolDefinition, 'execute'>[]} */ (JSON.parse(definitions)).map(tool => ({
     ...tool,
     /** @type {ToolDefinition["execute"]} */
     execute: (input, options) => callBridge(tool.name, input, options?.signal),

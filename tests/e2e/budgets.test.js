@@ -18,7 +18,7 @@ const KILOBYTES = {
   'extension/page.translated.js': 850,
   'extension/ui.js': 1400,
   'extension/worker.js': 7400,
-  'saw-sdk.js': 5200,
+  'saw-sdk.js': 3100,
   'saw-bridge': 20_000,
 };
 const TOOL_LIST_TOKENS = 2000;

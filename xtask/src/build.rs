@@ -57,7 +57,7 @@ const POLYFILL_AND_SDK: &[Module] = &[
         package: "saw-context",
         loader: "polyfill/context/loader.js",
         glue: &[Glue::Script("polyfill/context/values.js")],
-        outputs: &[(Engine::Translation, "extension/context.js")],
+        outputs: &[(Engine::Bytecode, "extension/context.js")],
     },
     Module {
         package: "saw-sdk",
@@ -66,6 +66,10 @@ const POLYFILL_AND_SDK: &[Module] = &[
         outputs: &[(Engine::Translation, "saw-sdk.js")],
     },
 ];
+
+/// A site's visitors download the SDK, and most of its first call goes to V8 compiling it.
+const SDK_OPTIONS: &[&str] =
+    &["--features", "saw-core/regex-lite", "--config", "profile.wasm.opt-level='z'"];
 
 /// Modules in groups. Those of one group are bundled in order.
 fn groups(with_sdk: bool) -> impl Iterator<Item = &'static [Module]> {
@@ -77,9 +81,20 @@ pub fn wasm_packages() -> Vec<&'static str> {
     packages(groups(true).flatten())
 }
 
-fn packages(modules: impl IntoIterator<Item = &'static Module>) -> Vec<&'static str> {
+fn packages<'m>(modules: impl IntoIterator<Item = &'m Module>) -> Vec<&'static str> {
     let packages = modules.into_iter().flat_map(|module| ["--package", module.package]);
     packages.chain(["--target", WASM_TARGET]).collect()
+}
+
+/// Cargo gives one run's packages the same features, so the SDK has a run of its own.
+fn compile<'m>(modules: impl IntoIterator<Item = &'m Module>, profile: &str) -> Result<()> {
+    let (sdk, others): (Vec<_>, _) = modules.into_iter().partition(|it| it.package == "saw-sdk");
+    for (modules, options) in [(others, &[][..]), (sdk, SDK_OPTIONS)] {
+        if !modules.is_empty() {
+            run("cargo", [&["build", "--profile", profile], options, &packages(modules)].concat())?;
+        }
+    }
+    Ok(())
 }
 
 /// A quick build leaves the SDK out.
@@ -92,10 +107,7 @@ pub fn with(mode: Mode, with_sdk: bool) -> Result<()> {
         Mode::Release => ("wasm", "release"),
         Mode::Quick => ("quick", "quick"),
     };
-    step("Compiling the extension", || {
-        let packages = packages(groups(with_sdk).flatten());
-        run("cargo", [vec!["build", "--profile", wasm_profile], packages].concat())
-    })?;
+    step("Compiling the extension", || compile(groups(with_sdk).flatten(), wasm_profile))?;
     step("Bundling dist/extension", || extension(mode, wasm_profile, with_sdk))?;
     step("Compiling the host", || {
         run("cargo", ["build", "--profile", host_profile, "--package", "saw-bridge"])?;
@@ -113,7 +125,7 @@ pub fn only(package: &str) -> Result<()> {
         group.iter().position(|module| module.package == package).map(|place| &group[..=place])
     });
     let needed = needed.with_context(|| format!("{package} is not one of the modules"))?;
-    run("cargo", [vec!["build", "--profile", "wasm"], packages(needed)].concat())?;
+    compile(needed, "wasm")?;
     fs::create_dir_all("dist/extension")?;
     step("Bundling", || bundle(needed, Mode::Release, "wasm"))
 }

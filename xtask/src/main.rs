@@ -1,6 +1,7 @@
 //! The logic behind `scripts/`. Run it through them: they put the toolchain on `PATH`.
 
 mod build;
+mod bytecode;
 mod check;
 mod module;
 mod names;

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     build::{Mode, WASM_TARGET, place},
-    names,
+    bytecode, names,
     shell::{npm_tool, run},
     translation,
 };
@@ -22,6 +22,8 @@ pub enum Engine {
     Wasm,
     /// The same module through wasm2js, for pages whose CSP forbids WebAssembly.
     Translation,
+    /// The same module as data for an interpreter, which is slow but starts at once.
+    Bytecode,
 }
 
 /// What stands between a module and JavaScript.
@@ -45,8 +47,14 @@ pub struct Module {
 }
 
 /// A change to these files prepares every module again, even if its WASM is the same.
-const RECIPE: &str =
-    concat!(include_str!("module.rs"), include_str!("names.rs"), include_str!("translation.rs"));
+const RECIPE: &str = concat!(
+    include_str!("module.rs"),
+    include_str!("names.rs"),
+    include_str!("translation.rs"),
+    include_str!("bytecode/mod.rs"),
+    include_str!("bytecode/function.rs"),
+    include_str!("bytecode/operators.rs"),
+);
 
 impl Module {
     pub fn bundle(&self, mode: Mode, profile: &str) -> Result<()> {
@@ -86,7 +94,7 @@ impl Module {
             fs::create_dir_all(dir)?;
             fs::copy(input, &wasm)?;
         }
-        if self.outputs.iter().any(|(engine, _)| matches!(engine, Engine::Translation)) {
+        if self.outputs.iter().any(|(engine, _)| !matches!(engine, Engine::Wasm)) {
             lower(&wasm, self.optimisation(mode))?;
         }
         let is_program = self.glue.contains(&Glue::Program);
@@ -98,6 +106,7 @@ impl Module {
                     translation::hasten(&translate(&wasm, dir, self.optimisation(mode))?)?
                 }
                 Engine::Translation => translate(&wasm, dir, self.optimisation(mode))?,
+                Engine::Bytecode => bytecode::script(&fs::read(&wasm)?)?,
             };
             fs::write(format!("{dir}/{engine:?}.js"), format!("{instantiate}\n{starter}"))?;
         }
@@ -107,6 +116,8 @@ impl Module {
     /// Binaryen's options.
     fn optimisation(&self, mode: Mode) -> &'static [&'static str] {
         match mode {
+            // The interpreter has limits that unoptimised code could pass.
+            _ if matches!(self.outputs, [(Engine::Bytecode, _)]) => &["-Os"],
             Mode::Quick => &["-O0"],
             Mode::Release if self.glue.contains(&Glue::Bindgen) => &["-Os"],
             // V8 compiles a function when it is first called, so a module that must start quickly

@@ -8,7 +8,10 @@ mod tests;
 use std::{borrow::Cow, collections::VecDeque, ops::Range, sync::LazyLock};
 
 pub use names::is_credential_name;
+#[cfg(not(feature = "regex-lite"))]
 use regex::Regex;
+#[cfg(feature = "regex-lite")]
+use regex_lite::Regex;
 use serde_json::Value;
 
 pub const MASK: &str = "••••";

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use gloo_timers::callback::Timeout;
 use saw_core::{
     audit::Event,
     policy::Refusal,
@@ -25,7 +26,17 @@ thread_local! {
     static DRAWER: OnceCell<Drawer> = const { OnceCell::new() };
 }
 
-pub fn start() {
+/// Leaves time for a quick first call to be answered, and is too short for a user to notice.
+const DELAY_MS: u32 = 100;
+
+pub fn start_soon() {
+    Timeout::new(DELAY_MS, start).forget();
+}
+
+fn start() {
+    if DRAWER.with(|drawer| drawer.get().is_some()) {
+        return;
+    }
     let mut parts = None;
     let stage = Stage::new("div", CSS, || {
         let (panel, is_open) = *parts.insert((Panel::new(), create_signal(false)));
@@ -52,9 +63,11 @@ fn with(work: impl FnOnce(&Drawer)) {
 }
 
 pub fn show() {
+    start();
     with(|drawer| drawer.is_open.set(true));
 }
 
+/// Before the drawer is there, nothing is lost: it asks for the state and the trail as it starts.
 pub fn tell(message: ToPanel) {
     with(|drawer| drawer.panel.receive(message));
 }

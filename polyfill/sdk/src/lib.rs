@@ -24,7 +24,7 @@ pub fn configure(rules: &str, host: host::Host) {
     saw_chrome::report_panics();
     host::set(host);
     gate::start(serde_json::from_str(rules).expect_throw("the loader has checked the rules"));
-    drawer::start();
+    drawer::start_soon();
 }
 
 /// Gives the answer's text also when that is a failure, because WebMCP drops a rejection's message.
