@@ -24,6 +24,45 @@ export function extend(prototype, members) {
   Object.defineProperties(prototype, Object.getOwnPropertyDescriptors(members));
 }
 
+/**
+ * Shows `watch` what one of the browser's functions has made. A proxy keeps its name, length,
+ * prototype and errors, and still reads as native code.
+ * @param {any} owner
+ * @param {string} name
+ * @param {'apply' | 'construct'} trap
+ * @param {(made: any, first: any) => void} watch Also gets the receiver, or a constructor's arguments.
+ */
+export function wrap(owner, name, trap, watch) {
+  const run = /** @type {Function} */ (Reflect[trap]);
+  // With a prototype, what a page adds to `Object.prototype` would count as traps.
+  const traps = Object.create(null);
+  traps[trap] = (/** @type {unknown} */ target, /** @type {unknown} */ first, /** @type {unknown} */ second) => {
+    const made = run(target, first, second);
+    watch(made, first);
+    return made;
+  };
+  return (owner[name] = new Proxy(owner[name], traps));
+}
+
+/**
+ * @param {() => Operations} rust Starts the module if need be.
+ * @param {() => Operations | undefined} running Does not.
+ */
+export function extendSubmitEvent(rust, running) {
+  const [{ prototype }, flagged] = [SubmitEvent, new WeakSet()];
+  prototype.constructor = wrap(window, 'SubmitEvent', 'construct', (event, [, init]) => init?.agentInvoked && flagged.add(event));
+  extend(prototype, {
+    get agentInvoked() {
+      // The browser's getter throws unless this is a `SubmitEvent`.
+      void this.submitter;
+      return flagged.has(this) || (running()?.agentInvoked(this) ?? false);
+    },
+    respondWith(/** @type {unknown} */ response) {
+      rust().respondWith(this, arguments.length ? [response] : [], flagged.has(this));
+    },
+  });
+}
+
 /** @param {string} name */
 function toolEvent(name) {
   class ToolEvent extends Event {

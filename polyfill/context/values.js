@@ -1,7 +1,7 @@
 // The JavaScript side of src/js.rs, which explains the handles.
 
 /** @type {any[]} */
-const held = [undefined, undefined, null, true, false, globalThis, []];
+const held = [undefined, undefined, null, true, false, globalThis, [], []];
 /** @type {Map<number, string>} */
 const literals = new Map();
 /** @type {any} */

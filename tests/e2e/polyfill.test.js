@@ -4,6 +4,7 @@ import { generateKeyPairSync, sign } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { build } from 'esbuild';
 import { Browser, NATIVE_WEBMCP, ROOT } from '../support/browser.js';
 import { STRICT_CSP, serve } from '../support/site.js';
 
@@ -155,6 +156,24 @@ for (const library of ['webmcp-polyfill', 'global']) {
   }
 }
 
+test('a page that bundles @mcp-b/webmcp-polyfill may pass JSON text, and no other page may', async t => {
+  const contents = "import { initializeWebMCPPolyfill } from '@mcp-b/webmcp-polyfill'; initializeWebMCPPolyfill()";
+  const { outputFiles } = await build({ stdin: { contents, resolveDir: ROOT }, bundle: true, minify: true, write: false });
+  Object.assign(site.routes, { '/bundle.js': outputFiles[0].text, '/other.js': '' });
+  const call = async () => {
+    await kit.context.registerTool(kit.tool('a'));
+    return kit.outcome(kit.context.executeTool(kit.entry('a'), '{"x":1}').then(JSON.parse));
+  };
+  for (const [body, expected] of [
+    ['<script src=/bundle.js></script>', 'ok [{"x":1}]'],
+    ['<script type=module>import "/bundle.js"</script>', 'ok [{"x":1}]'],
+    [`<script>${outputFiles[0].text}</script>`, 'ok [{"x":1}]'],
+    ['<script src=/other.js></script>', 'failed TypeError'],
+  ]) {
+    assert.equal(await (await open(t, polyfilled, body)).eval(call), expected);
+  }
+});
+
 /** A token of the third version: its number, a signature, and a payload with its length. */
 function trialToken() {
   const payload = Buffer.from(JSON.stringify({ origin: site.origin, feature: 'WebMCP', expiry: 2 ** 31 - 1 }));
@@ -199,26 +218,64 @@ test("the extras give a tool's form and the error that a tool threw", async t =>
   assert.deepEqual(seen, [true, ['none', 'f'], true]);
 });
 
-test("where Chromium crashes or loses data, the polyfill does not", async t => {
+test('where Chromium crashes, or lets one form unregister another, the polyfill does not', async t => {
   const page = await open(t, polyfilled);
   const seen = await page.eval(async () => {
     const { context, entry, outcome, tool } = kit;
-    await context.registerTool(tool('a', { execute: ({ symbol }) => (symbol ? Symbol() : 'x\ud800') }));
+    await context.registerTool(tool('a', { execute: () => Symbol() }));
     const inputSchema = { toJSON: () => (context.registerTool(tool('b')), {}) };
-    const form = await kit.form('<input name=n type=number step=any><select name=s multiple><optgroup><option>x</select>');
-    kit.echo(form);
+    const form = await kit.form('');
     const loser = document.body.appendChild(form.cloneNode());
     await kit.settle();
     loser.remove();
     return [
-      await outcome(context.executeTool(entry('a'), { symbol: true })),
-      (await context.executeTool(entry('a'), {})).length,
+      await outcome(context.executeTool(entry('a'), {})),
       typeof document.implementation.createHTMLDocument().modelContext,
       await outcome(context.registerTool(tool('b', { inputSchema }))),
-      await context.executeTool(entry('f'), { n: 12345.678, s: ['x'] }),
+      await kit.names(),
     ];
   });
-  assert.deepEqual(seen, ['failed UnknownError', 2, 'undefined', 'failed InvalidStateError', '[["n","12345.678"],["s","x"]]']);
+  assert.deepEqual(seen, ['failed UnknownError', 'undefined', 'failed InvalidStateError', ['a', 'b', 'f']]);
+});
+
+test('the extras tell when the API is first touched, and when the page has replaced it', async t => {
+  const page = await polyfilled.open(site.origin);
+  t.after(() => page.close());
+  const seen = await page.eval(async () => {
+    const extras = document[Symbol.for('saw.polyfill')];
+    const seen = [extras.started, extras.replaced];
+    await new Promise(resolve => ((extras.onstart = resolve), document.modelContext));
+    Object.defineProperty(Document.prototype, 'modelContext', { get: () => ({}) });
+    return [...seen, extras.started, extras.replaced];
+  });
+  assert.deepEqual(seen, [false, false, true, true]);
+});
+
+test('a closed shadow root from before the first touch is found, and only a tool leads into one', async t => {
+  const script = `<div></div><p></p><script>
+    document.querySelector('div').attachShadow({ mode: 'closed' }).innerHTML = '<form toolname=f tooldescription=d></form>';
+    window.secret = document.querySelector('p').attachShadow({ mode: 'closed' });
+  </script>`;
+  const page = await open(t, polyfilled, script);
+  assert.deepEqual(await page.eval('kit.names()'), ['f']);
+  const leaks = () => {
+    const state = document[Symbol.for('saw.polyfill')].context();
+    const members = [...state, ...Object.values(state[0])];
+    return members.some(it => it instanceof MutationObserver || it?.has?.(window.secret) || it?.has?.(window.secret.host));
+  };
+  assert.equal(await page.eval(leaks), false);
+});
+
+test('calls nested without end throw, and leave the API whole', async t => {
+  const page = await open(t, polyfilled);
+  const seen = await page.eval(async () => {
+    const results = [];
+    const register = () => results.push(kit.outcome(kit.context.registerTool(kit.tool('a', { inputSchema }))));
+    const inputSchema = { toJSON: () => (register(), {}) };
+    register();
+    return [(await Promise.all(results)).includes('failed RangeError'), await kit.names()];
+  });
+  assert.deepEqual(seen, [true, ['a']]);
 });
 
 test('10,000 tools on one signal, a huge description and 20,000 refusals leave the API whole', async t => {

@@ -4,7 +4,6 @@ use crate::{
     access, forms,
     idl::{self, listen, unlisten},
     js::{self, Js, NULL, ROOT, UNDEFINED, WINDOW, global, record},
-    registry,
 };
 
 record! {
@@ -19,6 +18,8 @@ record! {
         target / set_target,
         /// Name to `Tool`.
         tools / set_tools,
+        /// Whether `tools` has the built-in ones yet.
+        complete / set_complete,
         /// Event type to the value of its `on` attribute.
         handlers / set_handlers,
         /// A rejection of `executeTool` to what the tool threw.
@@ -34,9 +35,6 @@ record! {
         questions / set_questions,
         /// Form to `Tool`, once forms are watched.
         forms / set_forms,
-        /// The document and the shadow roots that `observer` watches.
-        roots / set_roots,
-        observer / set_observer,
         /// Brings the declarative tools up to date.
         refresh / set_refresh,
         /// Whether a task to do so is queued.
@@ -45,6 +43,14 @@ record! {
         quiet / set_quiet,
         /// A `submit` event to its `Submission`.
         submissions / set_submissions,
+        /// A `WeakSet` of the inputs whose calls are spared Chromium's faults.
+        exact / set_exact,
+        /// What `navigator.modelContext` gives.
+        legacy / set_legacy,
+        /// A `WeakSet` of the objects that have stood for the API and need no further look.
+        adopted / set_adopted,
+        /// Whether MCP-B's polyfill was found in one of the page's scripts.
+        has_mcp_b / set_has_mcp_b,
     }
 }
 
@@ -55,6 +61,7 @@ pub fn init(host: Js) {
     HERE.set_origin(host.get("origin")).set_tools(js::new("Map", ())).set_handlers(js::object());
     HERE.set_errors(js::new("WeakMap", ())).set_submissions(js::new("WeakMap", ()));
     HERE.set_questions(js::new("Map", ())).set_hidden_frames(js::list(()));
+    HERE.set_exact(js::new("WeakSet", ())).set_adopted(js::new("WeakSet", ()));
 }
 
 /// Starts the API in this document, once.
@@ -64,9 +71,6 @@ pub fn touch() -> Context {
         let class = HERE.host().get("ModelContext");
         let arguments = (global("EventTarget"), js::list(()), class);
         HERE.set_target(global("Reflect").call("construct", arguments));
-        for definition in HERE.host().call("builtIns", ()).items() {
-            registry::add_built_in(definition);
-        }
         access::request();
         access::when_known(js::function(UNDEFINED, |_, _| {
             if HERE.permit().truthy() && access::is_origin_keyed() {
@@ -74,6 +78,9 @@ pub fn touch() -> Context {
             }
             UNDEFINED
         }));
+        if let Some(listener) = HERE.host().get("extras").get("onstart").present() {
+            later(listener, |listener, _| listener.invoke(UNDEFINED, ()));
+        }
     }
     HERE
 }

@@ -3,8 +3,24 @@
 
 use crate::{
     idl::inherited,
-    js::{self, Js, global},
+    js::{self, Js, PRIVATE, global, record},
 };
+
+record! {
+    /// What leads into closed shadow roots, and so stays out of the `Context`, which a page can read.
+    Trees {
+        /// A `WeakMap` from a host to its closed root.
+        closed_roots / set_closed_roots,
+        /// Two of the browser's own functions, from an element to its open and to its closed root.
+        /// With them as filters, no script runs for each element.
+        finders / set_finders,
+        /// The document and the shadow roots that `observer` watches.
+        roots / set_roots,
+        observer / set_observer,
+    }
+}
+
+pub const TREES: Trees = Trees(PRIVATE);
 
 /// Null if there is none.
 #[inline(always)]
@@ -50,22 +66,32 @@ pub fn array(items: Js) -> Js {
     global("Array").call("from", items)
 }
 
-/// The open shadow roots at or below a node, at any depth.
+/// The shadow roots at or below a node, at any depth.
 #[inline(never)]
 pub fn shadow_roots(node: Js) -> Js {
     let roots = js::list(());
-    if !node.get("querySelectorAll").is_a("function") {
+    if node.get("firstElementChild").is_undefined() {
         return roots;
     }
-    // The browser's own getter as the filter, so that no script runs for each element.
-    let getter = global("Element").get("prototype").call("__lookupGetter__", "shadowRoot");
-    let is_host = getter.get("call").call("bind", getter);
-    if let Some(root) = node.get("shadowRoot").present().filter(|root| root.get("host").is(node)) {
+    if TREES.finders().is_undefined() {
+        let getter = global("Element").get("prototype").call("__lookupGetter__", "shadowRoot");
+        let closed = TREES.closed_roots().get("get").call("bind", TREES.closed_roots());
+        TREES.set_finders(js::list((getter.get("call").call("bind", getter), closed)));
+    }
+    let (open, closed) = (TREES.finders().get(0), TREES.finders().get(1));
+    let own = node.get("shadowRoot").present().filter(|root| root.get("host").is(node));
+    if let Some(root) = own.or_else(|| closed.invoke(js::UNDEFINED, node).present()) {
         roots.push(root);
     }
     for scope in [node].into_iter().chain(roots.items()) {
-        for host in array(scope.call("querySelectorAll", "*")).call("filter", is_host).items() {
-            roots.push(getter.invoke(host, ()));
+        if !scope.get("firstElementChild").truthy() {
+            continue;
+        }
+        let elements = array(scope.call("querySelectorAll", "*"));
+        for root_of in [open, closed] {
+            for host in elements.call("filter", root_of).items() {
+                roots.push(root_of.invoke(js::UNDEFINED, host));
+            }
         }
     }
     roots

@@ -3,7 +3,7 @@
 use crate::{
     access,
     context::{self, Context, HERE, later},
-    frames,
+    foreign, frames,
     idl::{self, dictionary, optional, required},
     js::{self, Js, UNDEFINED, attempt, global, record},
     registry, remote,
@@ -30,6 +30,8 @@ record! {
         controller / set_controller,
         /// Aborted when the call ends, which removes its listeners.
         ending / set_ending,
+        /// Set for the extension's calls, which are spared Chromium's faults.
+        exact / set_exact,
     }
 }
 
@@ -39,6 +41,20 @@ const FAILED: &str =
     "Tool was executed but the invocation failed. For example, the script function threw an error";
 
 pub fn execute(result: Js, arguments: Js) {
+    let input = arguments.get(1);
+    if !input.is_a("string") || !idl::matches(r"^\s*[{[]".into(), input) || foreign::has_mcp_b() {
+        return convert(result, arguments);
+    }
+    context::then(foreign::search_for_mcp_b(), js::list((result, arguments)), |state, _| {
+        context::rejecting(state.get(0), &|| {
+            convert(state.get(0), state.get(1));
+            UNDEFINED
+        })
+    });
+}
+
+#[inline(never)]
+fn convert(result: Js, arguments: Js) {
     let (entry, call) = (dictionary(arguments.get(0), "The tool".into()), Call(js::list(())));
     optional(entry, "annotations".into(), registry::annotations);
     required(entry, "description".into()).text();
@@ -54,20 +70,14 @@ pub fn execute(result: Js, arguments: Js) {
     let mut input = arguments.get(1);
     if input.is_undefined() && arguments.get(2).is_undefined() {
         input = js::object();
-    } else if input.is_a("string") && page_has_own_polyfill() {
+    } else if input.is_a("string") && foreign::has_mcp_b() {
         input = idl::parse(input);
     }
     call.set_window(window).set_input(idl::object(input, "The input".into())).set_result(result);
+    call.set_exact(HERE.exact().call("has", input));
     let options = dictionary(arguments.get(2), "options".into());
     call.set_signal(optional(options, "signal".into(), idl::signal));
     access::when_allowed(result, call.0, |call, _| dispatch(Call(call)));
-}
-
-/// MCP-B's packages give way to an API that is already there, but they and the pages written for
-/// them pass the input as JSON text. One leaves a global, the other wraps `modelContext`.
-fn page_has_own_polyfill() -> bool {
-    global("WebMCPPolyfill").truthy()
-        || global("Object").call("hasOwn", (HERE.document(), "modelContext")).truthy()
 }
 
 fn dispatch(call: Call) -> Js {
@@ -208,6 +218,9 @@ pub fn finish_with(call: Call, promise: Js, if_empty: Js) {
     let on_value = js::function(js::list((call, if_empty)), |state, [value, ..]| {
         let call = Call(state.get(0));
         match attempt(&|| if value.is_object() { idl::stringify(value) } else { value }.text()) {
+            Ok(text) if !call.exact().truthy() && idl::well_formed(text).is_none() => {
+                call.finish(js::NULL, UNDEFINED, UNDEFINED)
+            }
             Ok(text) if text.truthy() => call.finish(text, UNDEFINED, UNDEFINED),
             Ok(_) => call.finish(state.get(1), UNDEFINED, UNDEFINED),
             Err(error) => call.fail(FAILED.into(), error),

@@ -54,6 +54,12 @@ pub fn usv_string(value: Js, _: Js) -> Js {
     value.text().call("toWellFormed", ())
 }
 
+/// `None` for text with a lone surrogate, which Chromium loses on the way between its processes.
+#[inline(never)]
+pub fn well_formed(text: Js) -> Option<Js> {
+    text.call("isWellFormed", ()).truthy().then_some(text)
+}
+
 pub fn strings(value: Js, subject: Js) -> Js {
     if !value.is_object() || !value.get(global("Symbol").get("iterator")).is_a("function") {
         type_error(subject, " must be a list.".into());

@@ -1,14 +1,13 @@
 //! JavaScript values, at the smallest price in code.
 //!
-//! Every frame of every page parses this module, so it does without wasm-bindgen, whose drops,
+//! Every frame of every page loads this module, so it does without wasm-bindgen, whose drops,
 //! results and one shim a member would multiply its size. A [`Js`] is a `Copy` handle that is good
 //! until the call from JavaScript returns. What must last longer goes into a [`record!`], which
 //! the garbage collector owns, so the module needs no allocator. An exception passes through Rust
 //! frames, which own nothing, up to the nearest [`attempt`]. `values.js` is the other side.
 //!
 //! Inlining is steered throughout the crate. What takes a literal is always inlined, so that the
-//! literal becomes one number. What is shared or seldom run never is, since V8 compiles each
-//! function of the translation when it is first called.
+//! literal becomes one number. What is shared never is.
 
 #![allow(unsafe_code, reason = "declares the module's imports and exports")]
 #![allow(improper_ctypes, improper_ctypes_definitions, reason = "JavaScript only hands them back")]
@@ -23,8 +22,9 @@ const ABSENT: Js = Js(0);
 pub const UNDEFINED: Js = Js(1);
 pub const NULL: Js = Js(2);
 pub const WINDOW: Js = Js(5);
-/// The one record that is held for good.
+/// The two records that are held for good.
 pub const ROOT: Js = Js(6);
+pub const PRIVATE: Js = Js(7);
 
 /// The code of a JavaScript function: it gets the function's state and three arguments.
 pub type Code = fn(Js, [Js; 3]) -> Js;
@@ -55,8 +55,8 @@ mod import {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn saw_context_start(_: u32, _: Js, host: Js, _: Js, _: Js) -> Js {
-    guard(&|| crate::start(host))
+extern "C" fn saw_context_start(_: u32, _: Js, host: Js, closed_roots: Js, _: Js) -> Js {
+    guard(&|| crate::start(host, closed_roots))
 }
 
 #[unsafe(no_mangle)]
@@ -201,7 +201,7 @@ impl Js {
 
     #[inline(never)]
     pub fn length(self) -> u32 {
-        // SAFETY: in WebAssembly a number out of range traps, and in the translation it wraps.
+        // SAFETY: in WebAssembly a number out of range traps, and in the interpreter it wraps.
         // The checked conversion is several times the code, at every use.
         unsafe { self.get("length").number().to_int_unchecked::<i32>() as u32 }
     }

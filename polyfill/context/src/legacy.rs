@@ -1,7 +1,8 @@
 //! `navigator.modelContext`, where the drafts had the API, on top of `document.modelContext`.
 
 use crate::{
-    context, dom, idl,
+    context::{self, HERE},
+    dom, foreign, idl,
     js::{self, Js, UNDEFINED, global, record},
 };
 
@@ -12,6 +13,19 @@ record! {
         /// A `Map` from a tool's name to the controller that unregisters it.
         controllers / set_controllers,
     }
+}
+
+/// The value of `navigator.modelContext`.
+pub fn current() -> Js {
+    if HERE.legacy().is_undefined() {
+        HERE.adopted().call("add", HERE.set_legacy(adapter(foreign::standard())).legacy());
+    }
+    HERE.legacy()
+}
+
+pub fn replace(value: Js) -> Js {
+    HERE.set_legacy(value);
+    foreign::adopt()
 }
 
 pub fn adapter(target: Js) -> Js {

@@ -5,6 +5,7 @@ mod access;
 mod context;
 mod dom;
 mod execution;
+mod foreign;
 mod forms;
 mod frames;
 mod idl;
@@ -18,8 +19,9 @@ use forms::submission;
 use js::{Js, UNDEFINED};
 
 /// The operations that `install.js` and `interfaces.js` call.
-fn start(host: Js) -> Js {
+fn start(host: Js, closed_roots: Js) -> Js {
     context::init(host);
+    dom::TREES.set_closed_roots(closed_roots);
     let operations = js::object();
     let offer = |name: &'static str, code| operations.set(name, js::function(UNDEFINED, code));
     offer("modelContext", |_, [document, ..]| {
@@ -33,9 +35,15 @@ fn start(host: Js) -> Js {
     offer("handler", |_, [this, event, _]| context::handler(this, event));
     offer("setHandler", |_, [this, event, handler]| context::set_handler(this, event, handler));
     offer("agentInvoked", |_, [event, ..]| submission::claim(event).is_some().into());
-    offer("respondWith", |_, [event, arguments, _]| submission::respond_with(event, arguments));
+    offer("respondWith", |_, [event, arguments, flagged]| {
+        submission::respond_with(event, arguments, flagged.truthy())
+    });
+    offer("attached", |_, [root, ..]| forms::attached(root));
     offer("receive", |_, [event, ..]| remote::receive(event));
-    offer("legacy", |_, [target, ..]| legacy::adapter(target));
+    offer("legacy", |_, _| legacy::current());
+    offer("setLegacy", |_, [value, ..]| legacy::replace(value));
+    offer("adopt", |_, _| foreign::adopt());
+    offer("exactly", |_, [input, ..]| HERE.exact().call("add", input));
     offer("handOver", |_, [native, ..]| registry::hand_over(native));
     offer("started", |_, _| HERE.target().truthy().into());
     offer("context", |_, _| context::touch().0);

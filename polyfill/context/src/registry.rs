@@ -3,7 +3,7 @@
 use crate::{
     access,
     context::{self, Context, HERE, later},
-    dom, frames,
+    dom, forms, frames,
     idl::{self, dictionary, listen, optional, required},
     js::{self, Js, UNDEFINED, record},
     remote,
@@ -35,6 +35,9 @@ record! {
     }
 }
 
+/// How the name of each meta-tool starts.
+const BUILT_IN_PREFIX: &str = "saw_";
+
 #[inline(never)]
 pub fn is_valid_name(name: Js) -> bool {
     idl::matches(r"^[\w.-]{1,128}$".into(), name)
@@ -52,7 +55,26 @@ pub fn annotations(value: Js, subject: Js) -> Js {
 impl Context {
     #[inline(never)]
     pub fn tool(self, name: Js) -> Option<Tool> {
-        self.tools().call("get", name).present().map(Tool)
+        let may_be_built_in = name.call("startsWith", BUILT_IN_PREFIX).truthy();
+        let tools = if may_be_built_in { self.all_tools() } else { self.tools() };
+        tools.call("get", name).present().map(Tool)
+    }
+
+    /// With the built-in ones, which were there before the page, and so are no change. A page that
+    /// only registers its own never pays for them.
+    #[inline(never)]
+    fn all_tools(self) -> Js {
+        if !self.complete().truthy() {
+            for definition in self.set_complete(true).host().call("builtIns", ()).items() {
+                let tool = Tool(js::list(())).set_built_in(true).set_name(definition.get("name"));
+                tool.set_description(definition.get("description"));
+                tool.set_execute(definition.get("execute"));
+                tool.set_annotations(definition.get("annotations"));
+                tool.set_schema(idl::stringify(definition.get("inputSchema")));
+                self.tools().call("set", (tool.name(), tool));
+            }
+        }
+        self.tools()
     }
 }
 
@@ -112,7 +134,7 @@ pub fn describe(tool: Tool, origin: Js, window: Js, entries: Js) {
     if let Some(hints) = tool.annotations().present() {
         entry.set("annotations", annotations(hints, UNDEFINED));
     }
-    entry.set("description", tool.description().text());
+    entry.set("description", idl::well_formed(tool.description().text()).unwrap_or("".into()));
     if let Some(schema) = tool.schema().present().map(idl::parse) {
         if !schema.is_object() {
             return;
@@ -120,17 +142,11 @@ pub fn describe(tool: Tool, origin: Js, window: Js, entries: Js) {
         entry.set("inputSchema", schema);
     }
     entry.set("name", tool.name().text()).set("origin", origin);
-    entry.set("title", tool.title().present().unwrap_or("".into()).text());
+    entry.set(
+        "title",
+        tool.title().present().and_then(|it| idl::well_formed(it.text())).unwrap_or("".into()),
+    );
     entries.push(entry.set("window", window));
-}
-
-/// Adds a tool that was there before the page, and so is no change.
-pub fn add_built_in(definition: Js) {
-    let tool = Tool(js::list(())).set_built_in(true).set_name(definition.get("name"));
-    tool.set_description(definition.get("description")).set_execute(definition.get("execute"));
-    tool.set_annotations(definition.get("annotations"));
-    tool.set_schema(idl::stringify(definition.get("inputSchema")));
-    HERE.tools().call("set", (tool.name(), tool));
 }
 
 pub fn register(result: Js, arguments: Js) {
@@ -188,7 +204,7 @@ fn announce(tool: Js, _: [Js; 3]) -> Js {
 /// Moves the page's tools to the browser's own API, and passes that API's events on to the
 /// listeners that the page gave to ours.
 pub fn hand_over(native: Js) -> Js {
-    HERE.observer().present().map(|observer| observer.call("disconnect", ()));
+    forms::stop_watching();
     for tool in HERE.tools().values().items().map(Tool) {
         if let Some(form) = tool.form().present() {
             // Chrome looks at a form that was there before only when its attributes change.
@@ -226,7 +242,7 @@ fn collect(from_origins: Js, result: Js) -> Js {
     for window in frames::windows().items() {
         if let Some(context) = frames::context(window) {
             context.refresh().present().map(|refresh| refresh.invoke(UNDEFINED, ()));
-            for tool in context.tools().values().items() {
+            for tool in context.all_tools().values().items() {
                 describe(Tool(tool), context.origin(), window, entries);
             }
         } else if origins.length() > 0 && !frames::is_same_origin(window) {
@@ -261,5 +277,5 @@ fn sorted(entries: Js) -> Js {
 
 pub fn form_of(entry: Js) -> Js {
     let owner = frames::context(entry.get("window"));
-    owner.and_then(|owner| owner.tool(entry.get("name"))).map_or(UNDEFINED, Tool::form)
+    owner.and_then(|owner| owner.tool(entry.get("name").text())).map_or(UNDEFINED, Tool::form)
 }

@@ -71,7 +71,11 @@ pub fn receive(event: Js) -> Js {
     } else if is(Kind::Change) {
         HERE.fire_change();
     } else if let Some(port) = event.get("ports").get(0).present() {
-        serve(Call(js::list(())).set_name(content.get(1)).set_input(content.get(2)), origin, port);
+        serve(
+            Call(js::list(())).set_name(content.get(1).text()).set_input(content.get(2)),
+            origin,
+            port,
+        );
     }
     UNDEFINED
 }

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Fills nothing unless all of the input is usable. The error is a message.
-pub fn fill(form: Js, input: Js) -> Result<(), Js> {
+pub fn fill(form: Js, input: Js, exact: bool) -> Result<(), Js> {
     if is_array(input) {
         return Err("The input of a form must be an object, not an array.".into());
     }
@@ -24,7 +24,7 @@ pub fn fill(form: Js, input: Js) -> Result<(), Js> {
     for step in plan.items() {
         // A listener of an earlier control may have changed this one.
         if let Some(field) = Field::new(step.get(0)) {
-            write(field, step.get(1));
+            write(field, step.get(1), exact);
         }
     }
     Ok(())
@@ -37,7 +37,18 @@ fn is_array(value: Js) -> bool {
 
 #[inline(never)]
 fn scalar(value: Js) -> Option<Js> {
-    value.present().filter(|value| !value.is_object()).map(Js::text)
+    let value = value.present().filter(|value| !value.is_object())?;
+    if !value.is_a("number") || is_small_integer(value) {
+        return idl::well_formed(value.text());
+    }
+    // Chromium keeps six digits of any other number.
+    let digits = value.call("toPrecision", 6);
+    Some(if digits.has("e".into()) { digits } else { Js::from(digits.number()).text() })
+}
+
+/// Whether it is a number that fits an `i32`.
+fn is_small_integer(value: Js) -> bool {
+    global("Math").call("imul", (value, 1)).is(value)
 }
 
 /// Text, a boolean, or the `Set` of the values chosen.
@@ -57,8 +68,7 @@ fn convert(field: Field, value: Js) -> Option<Js> {
         }
         Kind::Checkbox => {
             let text = scalar(value)?.call("toLowerCase", ());
-            let is_integer = value.is_a("number") && idl::matches(r"^-?\d+$".into(), text);
-            let usable = is_integer || idl::matches("^(true|false|0|1)$".into(), text);
+            let usable = is_small_integer(value) || idl::matches("^(true|false|0|1)$".into(), text);
             usable.then(|| (!text.is("false") && !text.is("0")).into())
         }
         _ => {
@@ -76,7 +86,7 @@ fn convert(field: Field, value: Js) -> Option<Js> {
     }
 }
 
-fn write(field: Field, value: Js) {
+fn write(field: Field, value: Js, exact: bool) {
     let control = field.first;
     let is_chosen = |choice: Js| value.call("has", choice.get("value")).truthy();
     match field.kind {
@@ -90,9 +100,17 @@ fn write(field: Field, value: Js) {
         }
         Kind::MultipleSelect => {
             let mut changed = false;
-            for option in field.choices().items() {
-                let selected = Js::from("selected");
-                changed |= assign(option, selected, is_chosen(option).into(), selected);
+            // Chromium takes an option's index for a place among options, groups and rules alike.
+            let places = match exact {
+                true => field.choices(),
+                false => control.call("querySelectorAll", "option,optgroup,hr"),
+            };
+            let (mut meant, selected) = (field.choices().items(), Js::from("selected"));
+            for place in places.items() {
+                let is_meant = meant.next().is_some_and(is_chosen);
+                if place.get("localName").is("option") {
+                    changed |= assign(place, selected, is_meant.into(), selected);
+                }
             }
             if changed {
                 notify(control, true);

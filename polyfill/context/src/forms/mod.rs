@@ -7,7 +7,7 @@ pub mod submission;
 
 use crate::{
     context::{HERE, later},
-    dom::{self, attribute},
+    dom::{self, TREES, attribute},
     idl,
     js::{self, Js, UNDEFINED},
     registry::{self, Tool},
@@ -19,22 +19,30 @@ const ATTRIBUTES: &str = "toolname tooltitle tooldescription toolautosubmit tool
     aria-description name type value required disabled readonly multiple min max step pattern \
     form for id";
 
+/// Looking into this many added nodes takes about as long as one pass over 20,000 elements.
+const MANY_MUTATIONS: u32 = 500;
+
 pub fn watch() {
     let on_mutations = js::function(UNDEFINED, |_, [mutations, ..]| {
-        for mutation in mutations.items() {
-            for node in mutation.get("addedNodes").items() {
-                observe_shadows(node);
+        if mutations.length() > MANY_MUTATIONS {
+            observe_shadows(HERE.document());
+        } else {
+            for mutation in mutations.items() {
+                mutation.get("addedNodes").items().for_each(observe_shadows);
             }
         }
         schedule();
         UNDEFINED
     });
-    HERE.set_observer(js::new("MutationObserver", on_mutations));
-    HERE.set_roots(js::new("Set", ())).set_forms(js::new("Map", ()));
-    // Attaching a shadow root is no mutation, so each listing looks for new ones.
+    TREES.set_observer(js::new("MutationObserver", on_mutations));
+    TREES.set_roots(js::new("Set", ()));
+    HERE.set_forms(js::new("Map", ()));
+    // Shadow roots from before the first touch are left until a listing needs them.
     HERE.set_refresh(js::function(UNDEFINED, |_, _| {
-        observe_shadows(HERE.document());
-        reconcile();
+        if TREES.observer().truthy() {
+            observe_shadows(HERE.document());
+            reconcile();
+        }
         UNDEFINED
     }));
     observe(HERE.document());
@@ -44,6 +52,19 @@ pub fn watch() {
         reconcile();
         HERE.set_quiet(false);
     }
+}
+
+/// A shadow root has come to an element in the page, which is no mutation.
+pub fn attached(root: Js) -> Js {
+    if TREES.observer().truthy() && root.get("ownerDocument").is(HERE.document()) {
+        observe(root);
+    }
+    UNDEFINED
+}
+
+pub fn stop_watching() {
+    TREES.observer().present().map(|observer| observer.call("disconnect", ()));
+    TREES.set_observer(UNDEFINED);
 }
 
 fn schedule() {
@@ -59,13 +80,13 @@ fn schedule() {
 
 #[inline(never)]
 fn observe(root: Js) {
-    if !HERE.roots().call("has", root).truthy() {
-        HERE.roots().call("add", root);
+    if !TREES.roots().call("has", root).truthy() {
+        TREES.roots().call("add", root);
         let options = js::object().set("subtree", true).set("childList", true);
         options
             .set("characterData", true)
             .set("attributeFilter", Js::from(ATTRIBUTES).call("split", " "));
-        HERE.observer().call("observe", (root, options));
+        TREES.observer().call("observe", (root, options));
     }
 }
 
@@ -77,9 +98,9 @@ fn observe_shadows(node: Js) {
 #[inline(never)]
 fn reconcile() {
     let wanted = js::new("Map", ());
-    for root in HERE.roots().values().items() {
+    for root in TREES.roots().values().items() {
         if !root.get("isConnected").truthy() {
-            HERE.roots().call("delete", root);
+            TREES.roots().call("delete", root);
             continue;
         }
         for form in root.call("querySelectorAll", TOOL_FORMS).items() {
@@ -114,7 +135,11 @@ fn define(form: Js) -> Option<Tool> {
     }
     let tool = Tool(js::list(())).set_name(name).set_title(attribute(form, "tooltitle"));
     tool.set_description(attribute(form, "tooldescription"));
-    tool.set_schema(idl::stringify(schema::of(form)));
+    let schema = idl::stringify(schema::of(form));
+    // Chromium loses a schema that has a lone surrogate, which is all that JSON escapes like this.
+    if !idl::matches(r"[^\\](\\\\)*\\ud[89a-f]".into(), schema) {
+        tool.set_schema(schema);
+    }
     let fingerprint = idl::stringify(js::list((tool, attribute(form, "toolautosubmit"))));
     Some(tool.set_fingerprint(fingerprint).set_form(form))
 }

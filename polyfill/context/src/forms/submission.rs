@@ -19,6 +19,8 @@ record! {
         /// The promise given to `respondWith`.
         response / set_response,
         concluded / set_concluded,
+        /// A later call has filled the form.
+        superseded / set_superseded,
     }
 }
 
@@ -31,11 +33,16 @@ pub fn run(tool: Js, [input, call, _]: [Js; 3]) -> Js {
         call.fail("A form without toolautosubmit needs a submit button.".into(), UNDEFINED);
         return UNDEFINED;
     }
-    if let Err(message) = fill(form, input) {
+    if let Err(message) = fill(form, input, call.exact().truthy()) {
         call.fail(message, UNDEFINED);
         return UNDEFINED;
     }
-    give_up(tool, "A later call filled the form again.".into());
+    // Chromium leaves the earlier call waiting for good.
+    if let Some(earlier) = tool.waiting().present().map(Submission)
+        && Call(earlier.set_superseded(true).call()).exact().truthy()
+    {
+        give_up(tool, "A later call filled the form again.".into());
+    }
     let submission = wait(tool, call);
     if !automatic {
         submit_button(form).present().map(|button| button.call("focus", ()));
@@ -113,7 +120,8 @@ fn submit_directly(submission: Js, _: [Js; 3]) -> Js {
 
 fn on_reset(submission: Js, [event, ..]: [Js; 3]) -> Js {
     let submission = Submission(submission);
-    if event.get("isTrusted").truthy() && event.get("target").is(Tool(submission.tool()).form()) {
+    let is_its_form = event.get("target").is(Tool(submission.tool()).form());
+    if event.get("isTrusted").truthy() && is_its_form && !submission.superseded().truthy() {
         // Only after the page's listeners is it known whether the reset happens.
         later(js::list((submission.call(), event)), |state, _| {
             if !state.get(1).get("defaultPrevented").truthy() {
@@ -150,20 +158,22 @@ pub fn claim(event: Js) -> Option<Submission> {
     Some(submission)
 }
 
-pub fn respond_with(event: Js, arguments: Js) -> Js {
+/// `flagged` is for an event that a script made with `agentInvoked`, and that no call waits for.
+pub fn respond_with(event: Js, arguments: Js, flagged: bool) -> Js {
     if arguments.length() == 0 {
         idl::type_error("A response".into(), " is required.".into());
     }
-    let Some(submission) = claim(event) else {
+    let submission = claim(event);
+    if submission.is_none() && !flagged {
         idl::invalid_state("respondWith is only for a submission that an agent started.");
-    };
+    }
     if !event.get("defaultPrevented").truthy() || !event.get("eventPhase").truthy() {
         idl::invalid_state("Call respondWith during the submit event, after preventDefault.");
     }
     let response = context::promise_of(arguments.get(0));
     // Its outcome may be looked at only in a later task.
     response.call("catch", js::function(UNDEFINED, |_, _| UNDEFINED));
-    submission.set_response(response);
+    submission.map(|submission| submission.set_response(response));
     UNDEFINED
 }
 

@@ -47,16 +47,27 @@ pub async fn call(
     let controller = js::construct("AbortController").unwrap_or_default();
     let options = js::object(&[("signal", &js::get(&controller, "signal"))]);
     RUNNING.with_borrow_mut(|running| running.push((id.clone(), controller)));
-    let outcome = run(Offer { form: None, ..approved }, arguments, &options).await;
+    let input = match approved.form {
+        Some(_) => input(&arguments.iter().map(|(name, it)| (name.clone(), spelt(it))).collect()),
+        None => input(arguments),
+    };
+    let _ = js::call(&extras(), "exactly", &[&input]);
+    let outcome = run(Offer { form: None, ..approved }, &input, &options).await;
     take(&id);
     outcome
 }
 
-async fn run(
-    approved: Offer,
-    arguments: &Map<String, Value>,
-    options: &JsValue,
-) -> Result<Outcome, Fault> {
+/// Chromium fills a form with six digits of a number, but with all of its text.
+fn spelt(value: &Value) -> Value {
+    match value {
+        Value::Number(number) if number.as_i64().is_none_or(|it| i32::try_from(it).is_err()) => {
+            js::text(&number.as_f64().into()).into()
+        }
+        other => other.clone(),
+    }
+}
+
+async fn run(approved: Offer, input: &JsValue, options: &JsValue) -> Result<Outcome, Fault> {
     let mut entries = entries(|name| name == approved.name).await.into_iter();
     let same = entries.find(|(name, entry)| describe(name.clone(), entry) == approved);
     let (_, entry) = same.ok_or(Fault::ToolChanged)?;
@@ -65,7 +76,7 @@ async fn run(
     let (before, navigation) = (address(), js::global("navigation"));
     let navigations = Latest::new(navigation.clone(), "navigate");
     let changes = Latest::new(context(), "toolchange");
-    let running = js::call(&context(), "executeTool", &[&entry, &input(arguments), options]);
+    let running = js::call(&context(), "executeTool", &[&entry, input, options]);
     let result = js::settled(running).await;
     let (moved, event) = (address() != before, navigations.event.take());
     let leaving = !moved

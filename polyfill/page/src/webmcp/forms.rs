@@ -23,7 +23,7 @@ thread_local! {
 }
 
 /// A form's controls and a document's images hide the members of their names.
-fn inherited(class: &str, name: &str, object: &JsValue) -> JsValue {
+pub fn inherited(class: &str, name: &str, object: &JsValue) -> JsValue {
     let prototype = js::get(&js::global(class), "prototype");
     js::call(&js::global("Reflect"), "get", &[&prototype, &name.into(), object]).unwrap_or_default()
 }

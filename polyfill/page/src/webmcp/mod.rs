@@ -19,9 +19,15 @@ use crate::{js, stubs};
 /// How deep frames without an address of their own may lie in their document.
 const MAX_BLANK_FRAMES: usize = 8;
 
-/// Undefined on an insecure page.
+/// Undefined on an insecure page. Where the page's own object cannot list tools, our polyfill has
+/// copied them to the one that it hides.
 pub fn context() -> JsValue {
-    js::get(&js::global("document"), "modelContext")
+    let document = js::global("document");
+    let own = js::get(&document, "modelContext");
+    match js::get(&own, "getTools").is_function() {
+        true => own,
+        false => forms::inherited("Document", "modelContext", &document),
+    }
 }
 
 /// What our polyfill can tell beyond the standard. Undefined where it is not in use.
