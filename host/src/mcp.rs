@@ -86,7 +86,10 @@ impl Mcp {
         };
         let serving = async {
             match server.serve((Input { reader, ended: ended.clone() }, writer)).await {
-                Ok(service) => service.waiting().await.map(drop).map_err(anyhow::Error::from),
+                Ok(service) => {
+                    service.service().get_ready();
+                    service.waiting().await.map(drop).map_err(anyhow::Error::from)
+                }
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(error.into()),
             }
@@ -146,6 +149,14 @@ struct Server {
 }
 
 impl Server {
+    /// Does what the first request for tools needs, while the client is reading the greeting.
+    fn get_ready(&self) {
+        if self.client.is_some() {
+            let relay = self.relay(|| None).clone();
+            tokio::spawn(async move { relay.tools().await });
+        }
+    }
+
     fn relay(&self, info: impl FnOnce() -> Option<Implementation>) -> &Arc<Relay> {
         self.relay.get_or_init(|| {
             let named = || info().map(|info| client_id(&info.name));
