@@ -12,14 +12,14 @@ import { emptyHome } from '../support/host.js';
 const KILOBYTES = {
   'extension/context.js': 60,
   'extension/relay.js': 2,
-  'extension/content.js': 760,
-  'extension/content.translated.js': 1080,
+  'extension/content.js': 720,
+  'extension/content.translated.js': 1040,
   'extension/page.js': 600,
   'extension/page.translated.js': 850,
   'extension/ui.js': 1400,
   'extension/worker.js': 7400,
   'saw-sdk.js': 3100,
-  'saw-bridge': 20_000,
+  'saw-bridge': 18_000,
 };
 const TOOL_LIST_TOKENS = 2000;
 
