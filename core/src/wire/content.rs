@@ -3,6 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The name of the port on which they travel.
+pub const REQUEST_PORT: &str = "requests";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToContent {

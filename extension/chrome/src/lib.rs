@@ -119,25 +119,29 @@ where
     });
 }
 
-/// Answers `runtime.onMessage`. Requests and answers travel as JSON text.
-pub fn serve<Request, Answer, F>(answer: impl Fn(Request, Sender) -> F + 'static)
+/// Answers the numbered requests on each port of this `name`. Both travel as JSON text.
+pub fn serve<Request, Answer, F>(name: &'static str, answer: fn(Request) -> F)
 where
-    Request: DeserializeOwned,
+    Request: DeserializeOwned + 'static,
     Answer: Serialize,
     F: Future<Output = Answer> + 'static,
 {
-    listen_raw("runtime.onMessage", move |message, sender, respond| {
-        let request = message.as_string().and_then(|text| serde_json::from_str(&text).ok());
-        let (Some(request), Ok(sender)) = (request, from_js(&sender)) else {
-            return JsValue::FALSE;
-        };
-        let answer = answer(request, sender);
-        wasm_bindgen_futures::spawn_local(async move {
-            let text = serde_json::to_string(&answer.await).unwrap_or_default();
-            // The asker may have gone.
-            let _ = respond.unchecked_ref::<Function>().call1(&JsValue::UNDEFINED, &text.into());
+    Port::accept(move |port| {
+        if port.name() != name {
+            return;
+        }
+        let own = port.clone();
+        port.on_numbered(move |number, text| {
+            let (port, request) = (own.clone(), serde_json::from_str(&text));
+            wasm_bindgen_futures::spawn_local(async move {
+                let text = match request {
+                    Ok(request) => serde_json::to_string(&answer(request).await),
+                    Err(error) => Err(error),
+                };
+                // The asker may have gone.
+                let _ = port.send_numbered(number, &text.unwrap_or_default());
+            });
         });
-        JsValue::TRUE
     });
 }
 

@@ -73,6 +73,22 @@ impl Port {
         self.message_event().add_listener(&Closure::<dyn Fn(_)>::new(listener).into_js_value());
     }
 
+    /// Sends text with the number that joins a request and its answer.
+    pub fn send_numbered(&self, number: u32, text: &str) -> Result<()> {
+        Ok(self.post_message(&Array::of2(&number.into(), &text.into()))?)
+    }
+
+    pub fn on_numbered(&self, listener: impl Fn(u32, String) + 'static) {
+        let listener = move |message: Array| {
+            if let (Some(number), Some(text)) =
+                (message.get(0).as_f64(), message.get(1).as_string())
+            {
+                listener(number as u32, text);
+            }
+        };
+        self.message_event().add_listener(&Closure::<dyn Fn(_)>::new(listener).into_js_value());
+    }
+
     /// Called when the other end closes the port, with Chrome's reason if it gave one.
     pub fn on_disconnect(&self, listener: impl FnOnce(Option<Error>) + 'static) {
         let listener = move || {

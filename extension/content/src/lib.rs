@@ -7,7 +7,10 @@ mod record;
 mod see;
 
 use futures::future::LocalBoxFuture;
-use saw_core::{Result, wire::content::ToContent};
+use saw_core::{
+    Result,
+    wire::content::{REQUEST_PORT, ToContent},
+};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use wasm_bindgen::prelude::*;
@@ -23,7 +26,7 @@ pub fn start() {
     saw_chrome::report_panics();
     dialog::listen();
     record::listen();
-    saw_chrome::serve(|request, _| handle(request));
+    saw_chrome::serve(REQUEST_PORT, handle);
 }
 
 pub async fn handle(request: ToContent) -> Answer {

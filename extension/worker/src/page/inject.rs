@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
 
+use super::line;
 use crate::{
     browser::{self, Document},
     db,
@@ -20,8 +21,6 @@ use crate::{
 const NO_WASM_KEY: &str = "origins without WebAssembly";
 const COMMIT_TIME: saw_core::Millis = 250;
 const MOST_REMEMBERED: usize = 1000;
-/// A document that is forgotten is sent the content script again, and ignores it.
-const MOST_SCRIPTED: usize = 256;
 /// UTF-16 units of JSON. A page can forge an answer, and the worker's memory never shrinks.
 const MAX_ANSWER: u32 = 24_000_000;
 
@@ -30,8 +29,6 @@ thread_local! {
     static FUNCTIONS: RefCell<JsValue> = RefCell::default();
     /// Origins whose CSP has refused WebAssembly. Each further try would send the site a report.
     static NO_WASM: RefCell<VecDeque<Origin>> = RefCell::default();
-    /// The ids of documents whose content script has answered, newest first.
-    static SCRIPTED: RefCell<VecDeque<String>> = RefCell::default();
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -173,26 +170,16 @@ pub async fn ask_content<T: DeserializeOwned>(
     request: &ToContent,
 ) -> Result<T> {
     let request = serde_json::to_string(request).expect("requests have only string keys");
-    let send = async || {
-        let target = json!({ "documentId": document.id });
-        match chrome::call("tabs.sendMessage", (document.tab, &request, target)).await {
-            Ok(answer) => Ok(answer),
-            Err(error) if error.0.contains("Receiving end does not exist") => Ok(None),
-            Err(error) => Err(explain(document, error).await),
-        }
+    let send = async || match line::ask(document, &request).await {
+        Ok(answer) => Ok(answer),
+        Err(error) => Err(explain(document, error).await),
     };
-    let is_scripted = || SCRIPTED.with_borrow(|ids| ids.contains(&document.id));
-    // Asking a new document first would only wait a turn behind its loading.
-    let answer: String = match is_scripted() {
+    // Asking a new document first would only wait a turn behind its loading. One that has the
+    // script already ignores a second.
+    let answer = match line::is_open(document) {
         true => with_module(document, World::Isolated, send).await?,
         false => after_injecting(document, World::Isolated, "content", send).await?,
     };
-    if !is_scripted() {
-        SCRIPTED.with_borrow_mut(|ids| {
-            ids.push_front(document.id.clone());
-            ids.truncate(MOST_SCRIPTED);
-        });
-    }
     serde_json::from_str(&answer).map_err(|_| unreadable())?
 }
 

@@ -8,6 +8,7 @@
 mod code;
 pub mod debugger;
 mod inject;
+mod line;
 pub mod webmcp;
 
 use debugger::Debugger;
