@@ -31,12 +31,18 @@ function inBoth(code, ...args) {
   return Promise.all(browsers.map(run));
 }
 
-/** A scenario that stalls still gives its log, with a last line that no other log has. */
+/** A scenario that stops logging still gives its log, with a last line that no other log has. */
 async function play(file, scenario, seed) {
   const { entries, log, settle } = await import('/kit.js');
-  const stalled = new Promise(resolve => setTimeout(resolve, 40_000)).then(() => log('stalled', Math.random()));
+  const untilStalled = async () => {
+    for (let before; before !== entries.length; ) {
+      before = entries.length;
+      await new Promise(resolve => setTimeout(resolve, 40_000));
+    }
+    log('stalled', Math.random());
+  };
   const scenarios = await import(file);
-  await Promise.race([settle().then(() => scenarios[scenario](seed)).then(settle), stalled]);
+  await Promise.race([settle().then(() => scenarios[scenario](seed)).then(settle), untilStalled()]);
   return entries;
 }
 
