@@ -54,24 +54,25 @@ require('saw:module').start({
   webmcp: async request => {
     if (request === 'list' && /** @type {any} */ (globalThis).sawSteady.aborted) return { unsteady: true };
     const page = /** @type {any} */ (document);
-    /** @type {(view: any) => string} */
-    const getter = view => {
-      // A page may have a `Document` of its own.
-      const prototype = Object.getPrototypeOf(Object.getPrototypeOf(view.document));
-      return `${Object.getOwnPropertyDescriptor(prototype, 'modelContext')?.get}`;
+    // A page may have a `Document` of its own.
+    const prototype = Object.getPrototypeOf(Object.getPrototypeOf(page));
+    /** @type {(view: any) => PolyfillExtras | undefined} */
+    const extrasOf = view => view.document[Symbol.for('saw.polyfill')];
+    /** @type {(view: any) => any[]} A window, and its frames that have no address of their own. */
+    const withBlankFrames = view => {
+      const frames = Array.from({ length: Math.min(view.length, 32) }, (_, index) => view[index]);
+      // A frame of another origin has no prototype to show.
+      return [view, ...frames.filter(frame => frame && Object.getPrototypeOf(frame) && !frame.location.host).flatMap(withBlankFrames)];
     };
-    /** @type {(view: any) => boolean} */
+    /** @type {(view: any) => unknown} */
     const inUse = view =>
-      view.document[Symbol.for('saw.polyfill')]?.started !== false ||
-      Object.hasOwn(view.document, 'modelContext') ||
-      // The page has put a getter of its own in the place of the one in `install.js`.
-      !getter(view).includes('.modelContext(this)') ||
-      Boolean(view.document.querySelector('form[toolname]')) ||
-      Array.from({ length: Math.min(view.length, 32) }, (_, index) => view[index]).some(
-        // A frame of another origin has no prototype to show.
-        frame => frame && Object.getPrototypeOf(frame) && !frame.location.host && inUse(frame),
-      );
-    const current = () => (request === 'start' || inUse(window) ? page.modelContext : undefined);
+      extrasOf(view)?.started !== false || extrasOf(view)?.replaced || view.document.querySelector('form[toolname]');
+    const current = () => {
+      // The polyfill then copies the tools of an object that cannot list them to the one it hides.
+      page.dispatchEvent(new Event('saw-bridge:look'));
+      if (request !== 'start' && !withBlankFrames(window).some(inUse)) return undefined;
+      return page.modelContext?.getTools ? page.modelContext : Reflect.get(prototype, 'modelContext', page);
+    };
     const context = request === 'stop' ? undefined : current();
 
     if (request === 'watch' || request === 'stop') {
@@ -81,20 +82,32 @@ require('saw:module').start({
       // Chrome holds back a page's load event for as long as an injected script has not settled.
       if (page.readyState !== 'complete') return { loading: true };
       const ended = new AbortController();
-      // No event tells that the API has come into use, or that the page has brought its own.
-      const timer = setInterval(() => current() === context || ended.abort(), 250);
-      /** @type {(target: EventTarget | undefined, type: string) => void} */
-      const endOn = (target, type) => target?.addEventListener?.(type, () => ended.abort(), { signal: ended.signal });
-      endOn(context, 'toolchange');
-      endOn(page, stop);
-      endOn(window, 'pagehide');
+      const end = () => ended.abort();
+      /** @type {(target: EventTarget | undefined, type: string, listener: () => void) => void} */
+      const on = (target, type, listener) => target?.addEventListener?.(type, listener, { capture: true, signal: ended.signal });
+      // A first form or blank frame is a mutation, and a page's own polyfill comes with a script.
+      let timer = 0;
+      const lookSoon = () => void (timer ||= setTimeout(() => ((timer = 0), current() === context ? awaitUse() : end()), 50));
+      const observer = new MutationObserver(lookSoon);
+      const awaitUse = () => {
+        for (const view of context ? [] : withBlankFrames(window)) {
+          Object.assign(extrasOf(view) ?? {}, { onstart: end });
+          observer.observe(view.document, { subtree: true, childList: true, attributeFilter: ['toolname'] });
+        }
+      };
+      awaitUse();
+      on(page, 'load', lookSoon);
+      on(context, 'toolchange', end);
+      on(page, stop, end);
+      on(window, 'pagehide', end);
       await new Promise(resolve => (ended.signal.onabort = resolve));
-      clearInterval(timer);
+      observer.disconnect();
+      clearTimeout(timer);
       return {};
     }
 
     // A bound function reads as native code too, but has no name there.
-    const native = /^function (get )?modelContext\(\) { \[native code] }$/.test(getter(window));
+    const native = /^function (get )?modelContext\(\) { \[native code] }$/.test(`${Object.getOwnPropertyDescriptor(prototype, 'modelContext')?.get}`);
     if (native && !Object.hasOwn(page, 'modelContext') && request !== 'list') return { native };
     /** @type {{name: string, description?: string}[]} */
     const tools = (await context?.getTools?.()) ?? [];

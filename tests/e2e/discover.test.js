@@ -54,12 +54,16 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
     test('tools of frames are found where their origin is allowed, and nowhere else', async t => {
       const { client, site, partner, stranger } = world;
       const frame = (from, script, more = '') => `<iframe allow="tools *" ${more} src="${world.host(page(script), from)}"></iframe>`;
+      // Chromium can lose the tools of a frame of its parent's origin until its browser process knows
+      // of the document, as it must before it serves a later navigation.
+      const whenKnown = script =>
+        `document.body.append(Object.assign(document.createElement('iframe'), { src: 'data:,', onload() { ${script} } }))`;
       const frames = [
-        frame(partner, "tool('inner'); tool('outer', () => 'second')"),
+        frame(partner, whenKnown("tool('inner'); tool('outer', () => 'second')")),
         frame(site, "tool('paid')"),
         frame(stranger, "tool('private')"),
         frame(partner, "tool('sandboxed')", 'sandbox="allow-scripts"'),
-        `<iframe srcdoc="${page("tool('blank')")}"></iframe>`,
+        `<iframe srcdoc="${page(whenKnown("tool('blank')"))}"></iframe>`,
       ];
       const tab = await world.open(t, page("tool('outer')", frames.join('')), partner);
       await appears(client, 'outer', 2);

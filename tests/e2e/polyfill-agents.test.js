@@ -18,6 +18,7 @@ const OWN = {
       listTools: () => [...tools.values()].map(({ name, description }) => ({ name, description, inputSchema: '{"type":"object"}' })),
       executeTool: async (name, json) => tools.get(name).execute(JSON.parse(json)),
     }`,
+  'defined on the document': 'define(document, { ...own, tools }); define(navigator, document.modelContext)',
   'that passes its tools on later': `navigator.modelContext = {
     async registerTool(tool) {
       own.registerTool(tool);
@@ -53,6 +54,30 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
         assert.deepEqual(await tab.eval('[...tools.keys()]'), ['late']);
       });
     }
+
+    test('a polyfill that comes long after loading is noticed', async t => {
+      await leaves(world.client, 'early');
+      const tab = await world.open(t, page(''));
+      const src = world.host(withOwn(OWN['defined, with its tools in a member']));
+      await tab.eval(src => void document.body.append(Object.assign(document.createElement('script'), { src })), src);
+      await appears(world.client, 'early');
+    });
+
+    test('a first tool or form in a blank frame that came later is noticed', async t => {
+      for (const [name, add] of Object.entries({
+        scripted: "frames[0].document.modelContext.registerTool({ name: 'scripted', description: 'd', execute() {} })",
+        written: "frames[0].document.body.innerHTML = '<form toolname=written tooldescription=d></form>'",
+      })) {
+        const tab = await world.open(t, page(''));
+        // The second frame's load shows that Chromium's browser process knows of the first.
+        await tab.eval(() => {
+          document.body.innerHTML = '<iframe></iframe><iframe src="data:,"></iframe>';
+          return new Promise(resolve => (document.body.lastChild.onload = () => resolve()));
+        });
+        await tab.eval(add);
+        await appears(world.client, name);
+      }
+    });
 
     const form = controls => page('', `<form toolname=f tooldescription=d toolautosubmit
       onsubmit="event.preventDefault(); event.respondWith([...new FormData(this).values()].join())">${controls}</form>`);

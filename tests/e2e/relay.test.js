@@ -160,7 +160,9 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
         return text;
       };
       const arrived = url => new RegExp(`navigated to:\n<untrusted[^>]*>\n${url}\n`);
-      assert.match(await after('go', { to: next }), new RegExp(`going[^]*${arrived(next).source}`));
+      // A result is lost if the next page comes first, so this one is slow.
+      const slow = world.host((_, response) => setTimeout(() => response.end('Slow'), 1000));
+      assert.match(await after('go', { to: slow }), new RegExp(`going[^]*${arrived(slow).source}`));
       assert.match(await after('vanish', { to: next }), arrived(next));
       assert.match(await after('send', { q: 'dune' }), arrived(`${next}\\?q=dune`));
       assert.match(await after('route'), arrived(`${world.site.origin}/routed`));
