@@ -173,6 +173,12 @@ test('JavaScript dialogs are reported and answered', async () => {
   assert.deepEqual(await seen(), [false, 'Sample']);
 });
 
+test('extract gives what a list box shows, chosen or not', async () => {
+  await show('<select id=a multiple><option>One<option>Two</select><select id=b size=2><option>One<option selected>Two</select>');
+  assert.equal(pageText(await act(on('extract', '#a'))), 'One\nTwo');
+  assert.equal(pageText(await act(on('extract', '#b'))), 'One\nTwo (selected)');
+});
+
 test('extract gives text, attributes, lists and tables, and no password', async () => {
   await show(`<table><tr><th>Name<th>Qty<tr><td>Tea<td>2<tr><td colspan=2>None</table><ul><li>One<li>Two</ul><a href=/x>X</a><input type=password value=sample-secret>`);
   const extract = async (css, more) => pageText(await act(on('extract', css, more)));

@@ -109,6 +109,8 @@ describe('after a restart, with no tab open', () => {
     assert.deepEqual((await app.users()).map(user => user.username).sort(), ['admin', 'first', 'second']);
     const { page } = await once(t, 'Django admin', 'find_user', { query: AWKWARD });
     assert.equal(await page.eval(() => new URLSearchParams(location.search).get('q')), AWKWARD);
+    // The header has this name too.
+    assert.match((await once(t, 'Django admin', 'find_user', { query: 'admin' })).text, /admin@example\.com/);
     await once(t, 'Django admin', 'find_user', { query: 'second' });
     assert.deepEqual(await page.eval(() => [...document.querySelectorAll('.field-username')].map(it => it.innerText)), ['second']);
     assert.doesNotMatch(await libraryOk(browser, 'export'), /Secret|first"/);

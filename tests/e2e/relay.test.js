@@ -118,6 +118,13 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
       assert.doesNotMatch(text, /new:|gone:/);
     });
 
+    test("an outline that lists a page's tools does not name them again", async t => {
+      const { handle: tab } = await world.open(t, page("tool('listed_once')"));
+      await appears(world.client, 'listed_once');
+      const other = await world.browser.client('newcomer');
+      assert.deepEqual((await other.ok('observe', { tab })).match(/listed_once\w*/g), ['listed_once', 'listed_once']);
+    });
+
     test('results pass as text, JSON, images and errors', async t => {
       const tab = await world.open(t, page("tool('give', ({ value }) => value); tool('fail', () => { throw new RangeError('No stock') })"));
       const give = value => call('give', { value });

@@ -9,7 +9,7 @@ use saw_core::{
 use serde_json::{Map, Value, json};
 use web_sys::Element;
 
-use super::{field, is, line, string};
+use super::{field, find_all, is, line, string};
 use crate::see::{self, tree};
 
 /// In bytes: about 4,000 tokens, as for an outline.
@@ -26,7 +26,19 @@ pub fn probe(target: &Target, property: Property) -> Result<Value> {
     })
 }
 
+/// A `<select>` that is open as a list shows all its options, whichever are chosen.
+fn options(list: &Element) -> String {
+    let line = |option: &Element| {
+        let label = string(option, "label").unwrap_or_default();
+        if is(option, ":checked") { format!("{label} (selected)") } else { label }
+    };
+    find_all(list, "option:not([hidden])").iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
 fn text(element: &Element) -> String {
+    if element.local_name() == "select" && see::role(element) == "listbox" {
+        return options(element);
+    }
     let is_field = field::kind(element).is_some() || element.local_name() == "select";
     let value = see::value(element).filter(|_| is_field);
     // Only here do line breaks carry meaning.

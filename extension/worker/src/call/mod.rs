@@ -57,6 +57,8 @@ pub struct CallState {
     pub tab: Cell<Option<TabId>>,
     /// Everything that the call has brought to the gate, and whether it was allowed.
     pub requests: RefCell<Vec<(Request, bool)>>,
+    /// The reply names the tools of its tab, so they are no news.
+    pub names_tools: Cell<bool>,
     /// Time spent waiting for the user.
     pub waited: Cell<f64>,
     /// A question of this call is showing or queued.
@@ -157,6 +159,7 @@ fn start(
         document,
         tab: Cell::default(),
         requests: RefCell::default(),
+        names_tools: Cell::default(),
         waited: Cell::default(),
         asking: Cell::default(),
         attended: Cell::new(true),

@@ -66,7 +66,10 @@ pub fn with_news(call: &Call, output: Output) -> Output {
 
     // These results name the tools themselves.
     let just_listed = |group: &Group| match group.document() {
-        Some(document) => call.tool == DiscoverTools::NAME && Some(document.tab) == call.tab.get(),
+        Some(document) => {
+            (call.tool == DiscoverTools::NAME || call.names_tools.get())
+                && Some(document.tab) == call.tab.get()
+        }
         None => call.tool == RegisterTool::NAME && call.origin().as_ref() == Some(&group.origin),
     };
     let mut news: BTreeMap<&Origin, [Vec<&str>; 2]> = BTreeMap::new();

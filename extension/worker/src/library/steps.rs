@@ -8,7 +8,7 @@ use saw_core::{
         template::{self, Filled},
         wire::Survey,
     },
-    outline::{Outline, Reading, Request},
+    outline::{Outline, Reading, Request, Target},
     policy::ToolKey,
     redact::{Secrets, is_credential_name},
     steps::Step,
@@ -115,12 +115,24 @@ async fn outcome(page: &Page, arguments: &Map<String, Value>, output: Output) ->
     let mut note = shown.left_out.take().map(|_| "That is a part of the page; observe shows more.");
     if note.is_some() && !sought.is_empty() {
         let query = Some(format!("{}|{COMPLAINTS}", sought.join("|")));
-        let reading = Request::Read(Reading { query, max_tokens, ..Reading::default() });
-        if let Ok(found) = observe::ask::<Outline>(page, reading).await
-            && !found.text.is_empty()
-        {
+        let search = async |target| {
+            let reading =
+                Reading { query: query.clone(), target, max_tokens, ..Reading::default() };
+            let found = observe::ask::<Outline>(page, Request::Read(reading)).await;
+            found.ok().filter(|found| !found.text.is_empty())
+        };
+        if let Some(mut found) = search(None).await {
+            // A header that greets the user by the very name that was sought can take up the room.
+            if found.left_out.is_some() && !COMPLAINTS.split('|').any(|it| found.text.contains(it))
+            {
+                let main = Target { role: Some("main".into()), ..Target::default() };
+                found = search(Some(main)).await.unwrap_or(found);
+            }
             shown.text = found.text;
-            note = Some("Those lines mention the arguments; observe shows more.");
+            note = Some(match found.left_out {
+                None => "Those lines mention the arguments; observe shows more.",
+                Some(_) => "More lines than these mention the arguments; observe shows them.",
+            });
         }
     }
     match format!("{}\n{}", shown.heading, shown.text).trim() {

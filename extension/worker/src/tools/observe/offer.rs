@@ -25,6 +25,7 @@ pub async fn tools(page: &Page, max_tokens: usize) -> String {
     if tools.is_empty() {
         return String::new();
     }
+    page.call().names_tools.set(true);
     let mut room = max_tokens.checked_sub(FRAMING);
     let fits = |line: &String| {
         room = room.and_then(|room| room.checked_sub(tokens::estimate(line) + 1));
