@@ -1,6 +1,6 @@
-//! Every check and test, quickest first.
+//! Every check and test.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, thread};
 
 use anyhow::Result;
 
@@ -34,11 +34,18 @@ pub fn lint() -> Result<()> {
     step("clippy, wasm32", || clippy(&[wasm_packages(), vec!["--package=saw-chrome"]].concat()))
 }
 
-pub fn all() -> Result<()> {
-    // The host carries the extension, so the build comes before anything that compiles it.
-    build::all(Mode::Release)?;
-    lint()?;
-    step("Rust tests", || run("cargo", [&["test"], &NATIVE_PACKAGES[..]].concat()))?;
+/// The release build, and every check that needs no browser.
+pub fn build_and_check() -> Result<()> {
+    let tests = || run("cargo", [&["test"], &NATIVE_PACKAGES[..]].concat());
+    // Much of the build is one optimiser on one core, so the checks go beside it.
+    thread::scope(|scope| {
+        let checks = scope.spawn(|| lint().and_then(|()| step("Rust tests", tests)));
+        build::all(Mode::Release).and(checks.join().expect("checking does not panic"))
+    })
+}
+
+/// The tests of what is in `dist/`.
+pub fn in_chromium() -> Result<()> {
     let files = fs::read_dir("tests/e2e")?.map(|file| Ok(file?.path()));
     let files = files.collect::<Result<Vec<_>>>()?;
     // Installing from a clone compiles the host, which would starve a browser beside it.

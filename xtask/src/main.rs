@@ -22,9 +22,10 @@ fn main() -> Result<()> {
         ["package"] => build::all(build::Mode::Release).and_then(|()| package::archive()),
         ["package", "--no-build"] => package::archive(),
         ["lint"] => check::lint(),
-        ["test"] => check::all(),
+        ["check"] => check::build_and_check(),
+        ["test"] => check::in_chromium(),
         _ => bail!(
-            "usage: cargo xtask build [--quick [--sdk] | --only PACKAGE] | package [--no-build] | lint | test"
+            "usage: cargo xtask build [--quick [--sdk] | --only PACKAGE] | package [--no-build] | lint | check | test"
         ),
     }
 }
