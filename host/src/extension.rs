@@ -17,6 +17,10 @@ fn outdated(folder: &Path) -> impl Iterator<Item = &(&'static str, &'static [u8]
     })
 }
 
+pub fn files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    FILES.iter().map(|(name, _)| folder.join(name))
+}
+
 pub fn is_unpacked(folder: &Path) -> bool {
     folder.is_dir() && outdated(folder).next().is_none()
 }

@@ -58,7 +58,15 @@ impl Registration {
 }
 
 /// Arguments that the user has set stay: dropping `--isolated` would hand over their own browser.
+/// So does a wrapper around the server, such as `xvfb-run` or `sh -c`.
 pub fn entry(client: &Client, binary: &Path, old: Option<Entry>) -> Entry {
+    let is_wrapped = |old: &&Entry| {
+        let mut words = old.args.iter().flat_map(|arg| arg.split_whitespace());
+        words.next().is_some_and(|first| first != "mcp") && words.any(|word| word == "mcp")
+    };
+    if let Some(wrapped) = old.as_ref().filter(is_wrapped) {
+        return wrapped.clone();
+    }
     let kept = old.map(|old| old.args).filter(|args| args.first().is_some_and(|arg| arg == "mcp"));
     let args = kept.unwrap_or_else(|| ["mcp", "--client", client.id].map(String::from).into());
     Entry { command: binary.to_string_lossy().into(), args }
@@ -140,6 +148,15 @@ fn register(registration: &Registration, home: &Home, receipt: &mut Receipt) -> 
     }
 }
 
+/// Whether a file is named as [`configure`] names its backups.
+pub fn is_backup(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    super::clients::ALL.iter().any(|client| {
+        let rest = name.strip_prefix(client.id).and_then(|rest| rest.strip_prefix('-'));
+        rest.and_then(|rest| rest.split_once('-')).is_some_and(|(it, _)| it.parse::<u64>().is_ok())
+    })
+}
+
 /// Reads the file afresh, since its client may have written it while the user was being asked.
 fn configure(client: &Client, path: &Path, home: &Home, receipt: &mut Receipt) -> Result<()> {
     let (before, after) = edit(client, path, home)?;
@@ -157,4 +174,24 @@ fn configure(client: &Client, path: &Path, home: &Home, receipt: &mut Receipt) -
     }
     receipt.make_folder_of(path, home)?;
     disk::write(path, &after)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_isolated_server_stays_isolated() {
+        let client = Client::named("cursor").unwrap();
+        for (command, args, expected) in [
+            ("old", &["mcp", "--isolated"][..], "new"),
+            ("xvfb-run", &["saw-bridge", "mcp", "--isolated"], "xvfb-run"),
+            ("sh", &["-c", "saw-bridge mcp --isolated"], "sh"),
+        ] {
+            let args: Vec<_> = args.iter().map(ToString::to_string).collect();
+            let old = Entry { command: command.into(), args: args.clone() };
+            let new = entry(client, Path::new("new"), Some(old));
+            assert_eq!(new, Entry { command: expected.into(), args });
+        }
+    }
 }

@@ -53,13 +53,16 @@ impl Format {
 
     /// The file with our entry set, or with None removed. The entry's other members are kept.
     pub fn with_entry(self, file: &[u8], entry: Option<&Entry>) -> Result<Vec<u8>> {
-        if self.entry(file)?.as_ref() == entry {
+        let old = self.entry(file)?;
+        if old.as_ref() == entry {
             return Ok(file.into());
         }
+        // Writing them again would drop the comments among them.
+        let keeps_args = old.is_some_and(|old| entry.is_some_and(|new| new.args == old.args));
         let text = disk::text(file)?;
         let edited = match self {
-            Self::Json { servers, typed } => edit_json(text, servers, typed, entry)?,
-            Self::Toml => edit_toml(text, entry)?,
+            Self::Json { servers, typed } => edit_json(text, servers, typed, entry, keeps_args)?,
+            Self::Toml => edit_toml(text, entry, keeps_args)?,
         };
         let mark = if file.starts_with(BOM.as_bytes()) { BOM } else { "" };
         let edited = format!("{mark}{edited}").into_bytes();
@@ -69,7 +72,13 @@ impl Format {
     }
 }
 
-fn edit_json(text: &str, key: &str, typed: bool, entry: Option<&Entry>) -> Result<String> {
+fn edit_json(
+    text: &str,
+    key: &str,
+    typed: bool,
+    entry: Option<&Entry>,
+    keeps_args: bool,
+) -> Result<String> {
     let root = CstRootNode::parse(text, &disk::JSONC)?;
     let config = root.object_value_or_create().context("it does not hold a JSON object")?;
     let servers = config.object_value_or_create(key);
@@ -83,7 +92,13 @@ fn edit_json(text: &str, key: &str, typed: bool, entry: Option<&Entry>) -> Resul
         set(&ours, "type", "stdio".into());
     }
     set(&ours, "command", command.as_str().into());
-    set(&ours, "args", CstInputValue::Array(args.iter().map(|arg| arg.as_str().into()).collect()));
+    if !keeps_args {
+        set(
+            &ours,
+            "args",
+            CstInputValue::Array(args.iter().map(|arg| arg.as_str().into()).collect()),
+        );
+    }
     Ok(root.to_string())
 }
 
@@ -94,7 +109,15 @@ fn set(object: &CstObject, key: &str, value: CstInputValue) {
     }
 }
 
-fn edit_toml(text: &str, entry: Option<&Entry>) -> Result<String> {
+/// Keeps the comment after the old value.
+fn replace(item: &mut Item, mut new: toml_edit::Value) {
+    if let Some(old) = item.as_value() {
+        *new.decor_mut() = old.decor().clone();
+    }
+    *item = value(new);
+}
+
+fn edit_toml(text: &str, entry: Option<&Entry>, keeps_args: bool) -> Result<String> {
     let mut config: DocumentMut = text.parse()?;
     let servers = config.entry(TOML_SERVERS).or_insert_with(|| {
         let mut servers = Table::new();
@@ -110,8 +133,10 @@ fn edit_toml(text: &str, entry: Option<&Entry>) -> Result<String> {
     match entry {
         Some(Entry { command, args }) => {
             let ours = servers.entry(NAME).or_insert(empty);
-            ours["command"] = value(command);
-            ours["args"] = value(Array::from_iter(args));
+            replace(&mut ours["command"], command.into());
+            if !keeps_args {
+                replace(&mut ours["args"], Array::from_iter(args).into());
+            }
         }
         None => drop(servers.remove(NAME)),
     }
@@ -165,6 +190,19 @@ mod tests {
             }
             assert_eq!(format.with_entry(&bytes, Some(&entry())).unwrap(), bytes);
             assert_eq!(format.entry(&format.with_entry(&bytes, None).unwrap()).unwrap(), None);
+        }
+    }
+
+    #[test]
+    fn comments_inside_our_entry_stay() {
+        let json = r#"{"mcpServers":{"saw-bridge":{"command":"x"/* a */,"args":["mcp"/* b */]}}}"#;
+        let toml = "[mcp_servers.saw-bridge]\ncommand = 'x' # a\nargs = ['mcp', # b\n]\n";
+        for (format, before, comments) in
+            [(JSON, json, ["/* a */", "/* b */"]), (Format::Toml, toml, ["# a", "# b"])]
+        {
+            let after = format.with_entry(before.as_bytes(), Some(&entry())).unwrap();
+            let after = String::from_utf8(after).unwrap();
+            assert!(comments.iter().all(|comment| after.contains(comment)), "{after}");
         }
     }
 

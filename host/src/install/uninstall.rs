@@ -11,7 +11,7 @@ use super::{
     receipt::{EditedConfig, Receipt},
     registry,
 };
-use crate::{disk, home::Home, output::Output};
+use crate::{disk, extension, home::Home, output::Output};
 
 #[derive(clap::Args)]
 pub struct Uninstall {
@@ -97,11 +97,11 @@ fn remove_file(path: &Path) -> Result<()> {
 }
 
 fn remove_own_files(home: &Home, warnings: &mut Vec<String>) -> Result<()> {
-    for folder in [home.extension(), home.backups()] {
-        let removed = disk::if_present(fs::remove_dir_all(&folder));
-        removed.with_context(|| format!("cannot remove {}", folder.display()))?;
-    }
-    // By name, since SAW_BRIDGE_HOME may be a folder whose `bin` holds other programs.
+    // By name, since SAW_BRIDGE_HOME may be a folder that holds other things.
+    let mut backups = disk::children(&home.backups());
+    backups.retain(|path| super::change::is_backup(path));
+    extension::files(&home.extension()).chain(backups).try_for_each(|path| remove_file(&path))?;
+    [home.extension(), home.backups()].iter().for_each(|folder| drop(fs::remove_dir(folder)));
     let binary = home.binary();
     remove_file(&super::change::shared_manifest(home))?;
     if remove_file(&binary).is_err() {
