@@ -62,11 +62,13 @@ fn flags(settings: &Settings) -> Vec<String> {
     let valued =
         |flag, value: &Option<String>| value.as_ref().map(|value| format!("{flag}={value}"));
     let switch = |flag: &str, on: Option<bool>| (on == Some(true)).then(|| flag.into());
+    // The debugger's banner takes its height from a viewport. With no window, nobody reads it, yet
+    // Chrome still animates it.
+    let is_banner_unwanted = settings.viewport.is_some() || settings.headless == Some(true);
     let flags = [
         switch("--headless", settings.headless),
         switch("--ignore-certificate-errors", settings.ignore_certificate_errors),
-        // The debugger's banner would take its height from the page.
-        switch("--silent-debugger-extension-api", Some(settings.viewport.is_some())),
+        switch("--silent-debugger-extension-api", Some(is_banner_unwanted)),
         Some("--window-size=1280,900".into()),
         valued("--proxy-server", &settings.proxy),
         valued("--lang", &settings.locale),
