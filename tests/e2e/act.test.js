@@ -145,7 +145,8 @@ test('files go in and out through the gate', async () => {
   const bytes = Buffer.from([0, 255, 10, 13, 200]);
   await writeFile(join(folder, 'in.png'), bytes);
   site.routes['/file.bin'] = bytes;
-  await show(`<input id=f type=file hidden onchange="seen.push(files[0].name, files[0].type)"><button id=u onclick="f.click()">Attach</button><a href=/file.bin>File</a>
+  await show(`<input id=f type=file hidden onchange="seen.push(files[0].name, files[0].type)"><button id=u onclick="f.click()">Attach</button>
+    <script>document.ondragover = document.ondrop = event => event.preventDefault()</script><a href=/file.bin>File</a>
     <button id=e onclick="const a = document.createElement('a'); a.href = window.URL.createObjectURL(new Blob(['a,b'])); a.download = 'x.csv'; a.click(); window.URL.revokeObjectURL(a.href)">Export</button>`);
   await act(on('upload', '#u', { path: join(folder, 'in.png') }), on('download', 'a', { path: join(folder, 'a') }), on('download', '#e', { path: join(folder, 'b') }));
   assert.deepEqual(await page.eval('f.files[0].bytes().then(bytes => [...seen, ...bytes])'), ['in.png', 'image/png', ...bytes]);
@@ -189,6 +190,52 @@ test('extract gives text, attributes, lists and tables, and no password', async 
   assert.doesNotMatch(await extract('input', { attributes: ['value'] }), /sample-secret/);
   await show('<table><tr><th></th><th>Staff</th></tr><tr><td><input type=checkbox></td><td><img alt=True></td></tr></table>');
   assert.equal(await extract('table', { as: 'table' }), '[{"Staff":"True"}]');
+});
+
+test('a table is read with its spans and its fields', async () => {
+  await show(`<table><tr><th>Team<th>Name<th>Qty<th>Paid<tr><td rowspan=2>A<td>Ann<td><input value=3><td rowspan=2><input type=checkbox checked>
+    <tr><td>Bob<td><select><option>4<option selected>5</select><tr><td>B<td>Cy</table>`);
+  assert.deepEqual(JSON.parse(pageText(await act(on('extract', 'table', { as: 'table' })))), [
+    { Team: 'A', Name: 'Ann', Qty: '3', Paid: 'checked' },
+    { Team: 'A', Name: 'Bob', Qty: '5', Paid: 'checked' },
+    { Team: 'B', Name: 'Cy' },
+  ]);
+});
+
+test("a component's controls are reached, and its password is not", async () => {
+  const outline = await show(`<x-card tabindex=0 value=sample-secret></x-card><script>document.querySelector('x-card').attachShadow({ mode: 'open' })
+    .innerHTML = '<input type=password aria-label=Word value=sample-secret><button onclick="seen.push(1)">Add</button>'</script>`);
+  const result = await act({ action: 'click', target: { ref: refOf(outline, 'button', 'Add') } }, on('extract', 'x-card', { attributes: ['value'] }));
+  assert.doesNotMatch(result, /sample-secret/);
+  assert.deepEqual(await seen(), [1]);
+});
+
+test('a click goes to its target, and not to a control inside it', async () => {
+  const outline = await show(`<label><input id=c type=checkbox hidden>Yes <a href=/start>to the terms and to all of the conditions that go with them</a></label>
+    <ul role=tree onclick="seen.push(event.target.id)"><li role=treeitem id=a>Parent<ul style="padding:0">${'<li role=treeitem id=b>Child'.repeat(12)}</ul></ul>`);
+  const target = { ref: /\[(\w+) checkbox/.exec(outline)[1] };
+  await act({ action: 'check', target }, { action: 'assert', target, property: 'checked', equals: true }, on('click', '#a'));
+  assert.deepEqual(await page.eval('[c.checked, seen]'), [true, ['a']]);
+});
+
+test('a new order, an edit far into a field and a popup over a dialog are changes', async () => {
+  await show(`<button onclick="l.append(l.firstElementChild)">Sort</button><ul id=l><li>Pear<li>Apple<li>Fig</ul><textarea>${'word '.repeat(100)}</textarea>`);
+  assert.match(await act(on('click', 'button')), /Fig\n~ Pear/);
+  assert.match(await act(on('type', 'textarea', { value: 'needle' })), /~ .*of 506 characters/);
+  assert.match(pageText(await client.ok('observe', { query: 'needle' })), /needle/);
+  await show(`<p>Behind<div role=dialog aria-modal=true style="position:fixed;inset:0"><input onclick="picker.hidden = false"></div>
+    <div><div id=picker hidden style="position:absolute;top:50px"><button>15</button></div></div>`);
+  const result = await act(on('click', 'input'));
+  assert.match(result, /\+ \[\w+ button "15"/);
+  assert.doesNotMatch(result, /Behind/);
+});
+
+test('an editor that hides its text area in a box of no size has its text replaced', async () => {
+  const outline = await show(`<div><div style="overflow:hidden;position:relative;width:3px;height:0">
+    <textarea aria-label=Code style="position:absolute;bottom:-1em;width:1000px;height:1em"
+      onkeydown="if (event.ctrlKey && event.key === 'a') code.textContent = ''" oninput="code.textContent += value"></textarea></div><pre id=code>old</pre></div>`);
+  await act({ action: 'fill', target: { ref: refOf(outline, 'textbox', 'Code') }, value: 'new' });
+  assert.equal(await page.eval('code.textContent'), 'new');
 });
 
 test('waits and assertions poll, and never repeat the action', async () => {

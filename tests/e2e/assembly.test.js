@@ -74,8 +74,20 @@ test('at a sign-in it hands over to the user, and no password can be saved', asy
   await client.ok('act', { steps: [word, { action: 'click', target: named('button', 'Enter') }] });
   assert.match(await refused({ steps: [{ ...word, target: { css: '#later' } }] }), /holds a password/);
   assert.match(await refused({ code: 'enter("sample-word")' }), /holds a password/);
+  assert.match(await refused({ code: 'fetch("/door", { body: "user=al&word=sample-word" })' }), /holds a password/);
+  const inputSchema = { type: 'object', properties: { word: { default: 'sample-word' } } };
+  assert.match(await refused({ code: 'enter(args.word)', inputSchema }), /holds a password/);
   assert.doesNotMatch(await libraryOk(browser, 'export'), /sample-word/);
   assert.doesNotMatch((await browser.cli('audit', 'export', ...browser.selector)).stdout, /sample-word/);
+});
+
+test('an argument that goes to a password field is kept out of the trail, whatever its name', async () => {
+  await visit('/door');
+  const fill = (name, value) => ({ action: 'fill', target: named('textbox', name), value });
+  await save({ name: 'fills_door', steps: [fill('User', '{{wer}}'), fill('Word', '{{wort}}')] });
+  await call('fills_door', { wer: 'sample-user', wort: 'Zq7-sample' });
+  const trail = await until(async () => /[^]*Typed.*sample-user[^]*/.exec((await browser.cli('audit', 'export', ...browser.selector)).stdout));
+  assert.doesNotMatch(trail[0], /Zq7/);
 });
 
 test('stored text is not typed into what has become a credential field', async t => {
@@ -105,6 +117,31 @@ test('steps cross pages, their refs become targets, and arguments stay data in a
   assert.match(await refused({ steps: [{ action: 'click', target: { css: '#{{id}}' } }] }), /Step 1: .*css/);
   assert.match(await refused({ steps: [{ action: 'navigate', url: other.origin }] }), /stays on/);
   assert.match(await refused({ steps, code: '1' }), /Give only one/);
+});
+
+test('a tool can be read, and a repair from another page keeps its start', async () => {
+  await visit('/done');
+  const shown = await client.ok('discover_tools', { name: 'by_steps' });
+  const steps = shown.split('\n').filter(line => line.startsWith('{"action"')).map(line => JSON.parse(line));
+  assert.equal(steps.length, 5);
+  assert.match(await client.ok(REGISTER, { name: 'by_steps', steps }), /^Updated/);
+  assert.equal(pageText(await call('by_steps', { item: 'a', who: 'Bo' })), 'Order 1 is saved');
+  assert.equal(site.orders.pop().item, 'a for Bo');
+});
+
+test('a box to sign in on every page is no reason to stop', async () => {
+  const box = '<form method="post"><input aria-label="User"><input type="password" aria-label="Word"><button>Sign in</button></form>';
+  site.routes['/front'] = `<!doctype html>${box}<form action="/found"><input name="q" aria-label="Sought"></form>`;
+  site.routes['/found'] = `<!doctype html>${box}<h1>Found</h1>`;
+  await visit('/front');
+  const steps = [
+    { action: 'fill', target: named('textbox', 'Sought'), value: '{{words}}' },
+    { action: 'press', key: 'Enter' },
+    { action: 'wait', url: 'q={{words}}' },
+    { action: 'extract', target: { role: 'heading' } },
+  ];
+  await save({ name: 'seek', steps });
+  assert.equal(pageText(await call('seek', { words: 'two words' })), 'Found');
 });
 
 test('of the last steps, a value that the schema leaves out is kept', async () => {

@@ -17,12 +17,12 @@ test('it says what was done, for whom, by which grant, with what result and in w
   await client.fails(CODE, { code: 'document.cookie' });
   await allowed('saw_suggest_and_register_tool', { name: 'bump', description: 'Counts.', ...BUMP });
   await allowed('discover_tools', {}, 'Just this once');
-  const entries = await until(async () => (await entriesOf(name)).length >= 11 && entriesOf(name));
+  const entries = await until(async () => (await entriesOf(name)).length >= 12 && entriesOf(name));
   assert.deepEqual(
-    entries.map(({ event, by, outcome }) => [event, by?.replace(/\d+/, 'N') ?? outcome].join(' ').trim()),
+    entries.map(({ event, by, outcome }) => [event, event === 'refused' ? '' : (by?.replace(/\d+/, 'N') ?? outcome)].join(' ').trim()),
     [
       ...['granted the user', 'allowed the user', 'finished ok'],
-      ...['allowed grant N: Run code', 'finished refused'],
+      ...['allowed grant N: Run code', 'refused', 'finished refused'],
       ...['allowed the user', 'assembled', 'finished ok'],
       ...['allowed the user', 'discovered', 'finished ok'],
     ],
@@ -31,7 +31,7 @@ test('it says what was done, for whom, by which grant, with what result and in w
   assert.ok(entries[1].detail.includes(BUMP.code));
   assert.equal(entries[1].call, entries[2].call);
   assert.ok(entries[2].ms > 0);
-  assert.match(entries[4].summary, /reached for cookies/);
+  assert.match(entries[4].by, /reached for cookies/);
 });
 
 test('a call that cannot be recorded does not run, and the chain stays whole', async t => {

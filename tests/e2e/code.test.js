@@ -75,6 +75,17 @@ for (const [name, site] of Object.entries(sites)) {
       });
     });
 
+    test('an iterator is given whole, and no password field is', async () => {
+      assert.deepEqual(await json("new Map([['a', 1], ['b', 2]]).keys()"), ['a', 'b']);
+      const values = await json(`
+        const [frame, host] = ['iframe', 'x-form'].map(tag => document.body.appendChild(document.createElement(tag)));
+        const fields = [frame.contentDocument.body, host.attachShadow({ mode: 'open' })].map((root, n) =>
+          root.appendChild(Object.assign(document.createElement('input'), { type: 'password', value: 'sample-' + n })));
+        setTimeout(() => [frame, host].forEach(element => element.remove()));
+        return fields.map(field => field.value);`);
+      assert.deepEqual(values, ['••••', '••••']);
+    });
+
     test('results are bounded, and stay JSON', async () => {
       const cases = {
         "'é'.repeat(2e7)": /\[… \d+ more characters\]"$/,

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { pageText } from '../support/client.js';
 import { answer, dialog, dialogs } from '../support/dialog.js';
 import { BUMP, CODE, COUNTER, gateTests, killWorker, trail } from '../support/gate.js';
+import { openPopup } from '../support/popup.js';
 import { serve } from '../support/site.js';
 import { until } from '../support/wait.js';
 
@@ -56,6 +57,20 @@ test('a retry of a call that is still running does not run it again', async t =>
   await page.eval("finish('done')");
   assert.equal(pageText(await settle(client, CODE, slow)), '"done"');
   assert.equal(await runs(), 1);
+});
+
+test('a reply that was kept does not leave after Stop', async t => {
+  const { browser, page, client, name } = await world.setUp(t, IMPATIENT);
+  const call = await pending(client, { code: 'new Promise(done => (window.finish = done))' });
+  await answer(browser);
+  assert.match(await client.ok('resume', call), /^pending/);
+  await page.until('window.finish');
+  await page.eval("finish('Private words')");
+  await until(async () => (await trail(browser)).some(entry => entry.caller?.client === name && entry.event === 'finished'));
+  const popup = await openPopup(browser, page);
+  await popup.stop();
+  assert.doesNotMatch(await client.fails('resume', call), /Private/);
+  await popup.resume();
 });
 
 test('a denial after `pending` is what resume gets', async t => {

@@ -170,8 +170,9 @@ impl SavedTool {
 
     fn check_secrets(&self) -> Result<()> {
         let gives_value = |(name, schema): (&String, &Value)| {
-            let is_text = |key| schema[key].is_string() || schema[key][0].is_string();
-            is_credential_name(name) && ["default", "const", "examples"].into_iter().any(is_text)
+            let is_text = |value: &Value| value.is_string() || value.is_number();
+            let has_text = |key| is_text(&schema[key]) || is_text(&schema[key][0]);
+            is_credential_name(name) && ["default", "const", "examples"].into_iter().any(has_text)
         };
         if properties(&self.input_schema).any(gives_value) {
             Err(secret_in("The inputSchema"))

@@ -25,9 +25,7 @@ pub(super) fn check(routes: &[String]) -> Result<()> {
 /// `*` stands for any text. The fragment counts only for a route that has one.
 pub fn any_matches(routes: &[String], url: &str) -> bool {
     let Ok(url) = Url::parse(url) else { return false };
-    let decoded =
-        |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into();
-    let (path, place): (String, String) = (decoded(url.path()), decoded(&place(&url)));
+    let (path, place) = (decoded(url.path()), decoded(&place(&url)));
     routes.iter().any(|it| matches(&decoded(it), if it.contains('#') { &place } else { &path }))
 }
 
@@ -46,6 +44,17 @@ fn place(url: &Url) -> String {
         Some(route) => format!("{}#{route}", url.path()),
         None => url.path().into(),
     }
+}
+
+/// A part of an address as it reads, however a form or a script has escaped it.
+pub fn decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into()
+}
+
+/// Whether an address has `part`. A secret in it cannot be spelled out this way.
+pub fn contains(url: &str, part: &str) -> bool {
+    let url = Secrets::default().mask(url);
+    url.contains(part) || decoded(&url).contains(&decoded(part))
 }
 
 /// An address without its query, which may hold a token or state that does not last.

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 
 use super::{SavedTool, invalid, properties, schema_of, secret_in};
 use crate::{
-    Failure, Result,
+    Result,
     outline::Target,
     redact::{Secrets, is_credential_name},
-    steps::{self, Destination, Step},
+    steps::{self, Destination, Step, in_step},
     text::quoted,
 };
 
@@ -105,6 +105,13 @@ fn uses(step: &Value) -> Vec<(String, Slot)> {
     found
 }
 
+/// The parameters whose arguments go into a field or a prompt.
+pub fn typed(steps: &[Value]) -> Vec<String> {
+    let types = |step: &&Value| matches!(step["action"].as_str(), Some("fill" | "type" | "dialog"));
+    let values = steps.iter().filter(types).filter_map(|step| step["value"].as_str());
+    values.flat_map(names_in).map(Into::into).collect()
+}
+
 /// The schema of steps that came without one: every parameter is required.
 pub fn schema(steps: &[Value]) -> Map<String, Value> {
     schema_of(steps.iter().flat_map(uses).map(|(name, slot)| {
@@ -115,10 +122,6 @@ pub fn schema(steps: &[Value]) -> Map<String, Value> {
         };
         (name, json!({ "type": kind }), true)
     }))
-}
-
-fn in_step(index: usize, failure: Failure) -> Failure {
-    Failure { cause: format!("Step {}: {}", index + 1, failure.cause), ..failure }
 }
 
 /// An argument that a tool takes and never uses would be dropped in silence.
@@ -244,10 +247,13 @@ fn fill_all(
     }
     let ready = |(index, step): (usize, Step)| {
         let typed = ["value", "text", "key"].map(|key| templates[index][key].as_str());
-        let is_argument = typed
-            .into_iter()
-            .flatten()
-            .any(|text| matches!(pieces(text).collect::<Vec<_>>()[..], [Piece::Parameter(_)]));
+        // A default is stored text too.
+        let has_default = |name: &str| {
+            properties(&tool.input_schema).any(|(own, it)| own == name && !it["default"].is_null())
+        };
+        let is_argument = typed.into_iter().flatten().any(|text| {
+            matches!(pieces(text).collect::<Vec<_>>()[..], [Piece::Parameter(it)] if !has_default(it))
+        });
         let types_literal = !is_argument && step.typed().is_some_and(|text| !text.is_empty());
         Filled { index, step, types_literal }
     };
@@ -278,7 +284,7 @@ pub fn sample(tool: &SavedTool, templates: &[Value]) -> Result<Vec<Filled>> {
 pub fn literals(steps: &[Filled]) -> Vec<(&Filled, Option<&Target>)> {
     let mut focus = None;
     let focused = steps.iter().map(|it| {
-        focus = it.step.target().filter(|_| it.step.is_input()).or(focus);
+        focus = it.step.focus_after(focus);
         (it, focus)
     });
     focused.filter(|(it, _)| it.types_literal).collect()

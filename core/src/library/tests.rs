@@ -157,6 +157,41 @@ fn signing_in_is_left_out_and_values_become_parameters() {
     assert_eq!(filled, json!(expected));
 }
 
+#[test]
+fn an_address_follows_what_was_typed_and_a_secret_answer_stays_a_parameter() {
+    let taken = |step: Value, is_credential| Taken {
+        step: serde_json::from_value(step).unwrap(),
+        url: SITE.into(),
+        is_credential,
+    };
+    let who = json!({ "role": "textbox", "name": "Who" });
+    let all = [
+        taken(json!({ "action": "fill", "target": who, "value": "Ann Lee" }), false),
+        taken(json!({ "action": "navigate", "url": "/users?q=Ann+Lee&page=2" }), false),
+        taken(json!({ "action": "wait", "url": "q=Ann%20Lee" }), false),
+        taken(json!({ "action": "dialog", "accept": true }), true),
+    ];
+    let Draft { steps, .. } = Draft::of_steps(&all, &|_| true);
+    let expected = ["/users?q={{who}}&page=2", "q={{who}}", "{{secret}}"];
+    assert_eq!([&steps[1]["url"], &steps[2]["url"], &steps[3]["value"]], expected);
+    assert!(route::contains("https://shop.test/?q=Bo+Li", "q=Bo%20Li"));
+    assert!(!route::contains("https://shop.test/?q=Bo+Li&token=abc", "token=a"));
+}
+
+#[test]
+fn a_default_is_stored_text() {
+    let field = json!({ "role": "textbox", "name": "Password" });
+    let steps = json!([{ "action": "fill", "target": field, "value": "{{word}}" }]);
+    for (body, properties) in [
+        (json!({ "steps": steps }), json!({ "word": { "default": "sample" } })),
+        (json!({ "code": "1" }), json!({ "pin": { "default": 4711 } })),
+    ] {
+        let mut tool = body;
+        tool["inputSchema"] = json!({ "type": "object", "properties": properties });
+        assert!(read(tool).unwrap_err().cause.contains("never stored"));
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
 

@@ -18,8 +18,8 @@ pub struct Baseline<Source> {
 }
 
 pub struct Comparison {
-    /// Lines marked `+` are new or newly in view, `~` changed and `-` gone. Unmarked lines are the
-    /// regions around them.
+    /// Lines marked `+` are new or newly in view, `~` changed or moved, and `-` gone. Unmarked lines
+    /// are the regions around them, and the line before each that moved.
     pub text: String,
     /// For each new line, whether the reader has now seen it.
     pub shown: Vec<bool>,
@@ -35,6 +35,24 @@ fn key(text: &str) -> Option<&str> {
     words.find(|word| crate::wire::split_handle(word).is_some())
 }
 
+/// Of lines with their old places, the fewest that have to have moved to give the new order.
+fn moved(places: &[(usize, usize)]) -> BTreeSet<usize> {
+    // The longest run whose old places rise has stayed. `ends[n]` ends the best run of n + 1.
+    let (mut ends, mut links) = (Vec::<usize>::new(), Vec::new());
+    for (at, (_, old)) in places.iter().enumerate() {
+        let length = ends.partition_point(|&end| places[end].1 < *old);
+        links.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = at,
+            None => ends.push(at),
+        }
+    }
+    let mut has_stayed = vec![false; places.len()];
+    std::iter::successors(ends.last().copied(), |&at| links[at])
+        .for_each(|at| has_stayed[at] = true);
+    places.iter().zip(has_stayed).filter(|(_, has)| !has).map(|((line, _), _)| *line).collect()
+}
+
 impl<Source> Baseline<Source> {
     /// `is_gone` says whether an old line that is not among `lines` has left the page, rather than
     /// the part of it that was read.
@@ -48,11 +66,15 @@ impl<Source> Baseline<Source> {
         for (index, (line, _)) in self.lines.iter().enumerate() {
             old.entry(&line.text).or_default().push_back(index);
         }
-        let mut kept = vec![false; self.lines.len()];
+        // Of equal lines, there is no telling which is which.
+        let mut is_unique = vec![false; self.lines.len()];
+        old.values().filter(|all| all.len() == 1).for_each(|all| is_unique[all[0]] = true);
+        let (mut kept, mut places) = (vec![false; self.lines.len()], Vec::new());
         let (mut shown, mut fresh) = (vec![false; lines.len()], Vec::new());
         for (index, line) in lines.iter().enumerate() {
             let before = old.get_mut(line.text.as_str()).and_then(VecDeque::pop_front);
             before.inspect(|&at| (kept[at], shown[index]) = (true, self.lines[at].1));
+            places.extend(before.filter(|&at| is_unique[at]).map(|at| (index, at)));
             let came_into_view = |at: usize| {
                 !self.lines[at].1 && self.lines[at].0.zone != Zone::View && line.zone == Zone::View
             };
@@ -70,6 +92,15 @@ impl<Source> Baseline<Source> {
             }
         }
 
+        let new_texts: BTreeSet<_> = fresh.iter().map(|&at| lines[at].text.as_str()).collect();
+        places.retain(|(at, _)| !new_texts.contains(lines[*at].text.as_str()));
+        let moved = moved(&places);
+        let mut before_moved: BTreeSet<_> =
+            moved.iter().filter_map(|at| at.checked_sub(1)).collect();
+        before_moved.retain(|at| !moved.contains(at) && fresh.binary_search(at).is_err());
+        fresh.extend(moved.iter().chain(&before_moved));
+        fresh.sort_unstable();
+
         let lost = || self.lines.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(old, _)| old);
         let lost_keys: BTreeSet<_> = lost().filter_map(|(line, _)| key(&line.text)).collect();
         let fresh_keys: BTreeSet<_> = fresh.iter().filter_map(|&at| key(&lines[at].text)).collect();
@@ -83,6 +114,8 @@ impl<Source> Baseline<Source> {
         let taken = excerpt.take(of(Zone::View).chain(of(Zone::Below)).chain(of(Zone::Above)), 1);
         let text = excerpt.write(false, |at| match fresh.binary_search(&at) {
             Err(_) => "  ",
+            Ok(_) if before_moved.contains(&at) => "  ",
+            Ok(_) if moved.contains(&at) => "~ ",
             Ok(_) if key(&lines[at].text).is_some_and(|key| lost_keys.contains(key)) => "~ ",
             Ok(_) => "+ ",
         });

@@ -34,6 +34,10 @@ pub fn known(word: &str) -> Option<&'static str> {
     }
 }
 
+pub fn is_targetable(word: &str) -> bool {
+    known(word).is_some() || [CLICKABLE, "iframe", "canvas", "video", "audio"].contains(&word)
+}
+
 /// The role of a tag, where no attribute or ancestor has a say.
 pub fn of_tag(tag: &str) -> &'static str {
     match tag {

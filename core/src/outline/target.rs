@@ -71,6 +71,13 @@ impl Target {
         }
         match [reference, role, name, text, testid, css].map(Option::as_deref) {
             [Some(reference), None, None, None, None, None] => Ref::parse(reference).map(By::Ref),
+            // Taken for a role that nothing has, a slip would make a check for absence pass.
+            [None, Some(role), _, _, None, None] if !super::role::is_targetable(role) => {
+                Err(FailureKind::Invalid.because(
+                    format!("{} is not a role.", quoted(role)),
+                    "Use one from the outline, such as button, link or textbox, or a text target.",
+                ))
+            }
             [None, Some(role), name, text, None, None] => Ok(By::Role { role, name, text }),
             [None, None, None, Some(text), None, None] if !text.trim().is_empty() => {
                 Ok(By::Text(text))

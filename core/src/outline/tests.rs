@@ -39,6 +39,14 @@ fn changes_are_marked_under_their_regions() {
 }
 
 #[test]
+fn a_line_that_moved_is_shown_after_its_new_neighbour() {
+    let before = ["To do", "Tea", "Milk", "Eggs", "Done", "Rice", "End"];
+    let after = ["To do", "Milk", "Eggs", "Done", "Rice", "Tea", "End"];
+    assert_eq!(changes(&before, &after), "  Rice\n~ Tea");
+    assert_eq!(changes(&["a", "b", "x"], &["x", "a", "b", "x"]), "+ x");
+}
+
+#[test]
 fn the_edge_of_a_partial_reading_is_no_change() {
     let below = |sketch| lines(sketch).into_iter().map(|line| Line { zone: Zone::Below, ..line });
     let after: Vec<_> = below(&["new", "two", "three"]).collect();
@@ -92,6 +100,7 @@ fn a_target_is_of_one_kind() {
     for bad in [
         json!({}),
         json!({"name": "Save"}),
+        json!({"role": "Alert"}),
         json!({"text": " "}),
         json!({"ref": "12"}),
         json!({"ref": "c1", "css": "a"}),

@@ -65,7 +65,7 @@ impl Settings {
         self.sites.get(origin).copied().unwrap_or_default()
     }
 
-    /// Adds a grant, in place of any that has expired or that it repeats.
+    /// Adds a grant, in place of any that has expired, or that it repeats and outlasts.
     pub fn grant(
         &mut self,
         caller: Caller,
@@ -77,7 +77,9 @@ impl Settings {
         self.last_grant += 1;
         let expires = lifetime.map(|lifetime| now + lifetime);
         let grant = Grant { id: self.last_grant, caller, origin, scope, created: now, expires };
-        self.grants.retain(|old| old.is_live(now) && !old.repeats(&grant));
+        let end = |grant: &Grant| grant.expires.unwrap_or(Millis::MAX);
+        self.grants
+            .retain(|old| old.is_live(now) && !(old.repeats(&grant) && end(old) <= end(&grant)));
         self.grants.push(grant.clone());
         grant
     }

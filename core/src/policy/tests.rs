@@ -56,6 +56,18 @@ fn allows(policy: &Policy, request: &Request) -> bool {
     matches!(policy.decide(request, NOW), Verdict::Allow(_))
 }
 
+#[test]
+fn a_shorter_grant_leaves_a_longer_one() {
+    let mut settings = Settings::default();
+    let mut ends = |lifetime| {
+        settings.grant(Caller::Client("a".into()), None, Scope::ListTabs, lifetime, NOW);
+        settings.grants.iter().map(|grant| grant.expires).collect::<Vec<_>>()
+    };
+    assert_eq!(ends(None), [None]);
+    assert_eq!(ends(Some(HOUR)), [None, Some(NOW + HOUR)]);
+    assert_eq!(ends(None), [None]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
 

@@ -18,18 +18,23 @@ pub const MASK: &str = "••••";
 
 /// A shorter value would be found all over ordinary text.
 const SHORTEST_SECRET: usize = 4;
+const SHORTEST_RARE: usize = 8;
 const MOST_SECRETS: usize = 256;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the patterns are fixed, and tested")
 }
 
-/// The formats that issuers document for their keys. A private key runs to the end of the text if
-/// its last line is missing, as in a result that was cut.
+/// The formats that issuers document for their keys. A private key lasts as long as its material
+/// does, since its last line is missing in a result that was cut, and in a page's hint.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)
-        -----BEGIN[A-Z0-9\ ]*PRIVATE\ KEY(?s:.*?)(?:-----END[A-Z0-9\ ]*-----|\z)
+        -----BEGIN[A-Z0-9\ ]*PRIVATE\ KEY (?:\ BLOCK)? -*
+            (?: (?: [\ \t\r\n+~|>\#*] | \\+[nr] )*
+                (?: [A-Za-z0-9+/=]{16,} | (?:Proc-Type|DEK-Info|Version|Comment):\ [^\ \n\\]+ ) )*
+            (?: (?: [\ \t\r\nA-Za-z0-9+/=] | \\+[nr] ){0,40} -----END[A-Z0-9\ ]*-----
+                | [\ \r\n]* [A-Za-z0-9+/=]* \z )?
         | (?: sk-[A-Za-z0-9_-]{20,} | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}
             | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_[A-Za-z0-9_]{30,} | glpat-[A-Za-z0-9_-]{20,}
             | A[KS]IA[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{30,} | ya29\.[A-Za-z0-9_-]{20,}
@@ -40,13 +45,16 @@ static KEY: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// A value under a name: in JSON or code, in JSON inside a JSON string, or in a URL.
+/// A value under a name: in JSON or code, in JSON inside a JSON string, as a number in JSON, in a
+/// URL, or first in a form's body.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)
-          ([A-Za-z][A-Za-z0-9_-]*) (?: \\?["'] )? \ ? [:=] \ ?
+          ([A-Za-z][A-Za-z0-9_-]*) (?: :? \\?["'] )? \ ? [:=] \ ?
             (?: "((?:[^"\\\n]|\\.)+)" | '((?:[^'\\\n]|\\.)+)' | \\"((?:[^"\\\n]|\\\\(?:\\.|[^\\]))+)\\" )
-        | [?&\#] ([A-Za-z0-9_.%\[\]-]+) = ([^&\#\ \n"'<>\\]+)"#,
+        | " ([A-Za-z][A-Za-z0-9_-]*) ": \ ? ([0-9]{3,}) [,}\n]
+        | [?&\#] ([A-Za-z0-9_.%\[\]-]+) = ([^&\#\ \n"'<>\\]+)
+        | ([A-Za-z][A-Za-z0-9_-]*) = ([^&\#\ \n"'<>\\]+) &"#,
     )
 });
 
@@ -77,8 +85,7 @@ pub fn has_key(text: &str) -> bool {
 
 /// Whether code speaks of credentials or of signing in.
 pub fn handles_credentials(code: &str) -> bool {
-    let lower = code.to_ascii_lowercase().replace(['_', '-'], "");
-    is_credential_name(code) || ["login", "signin"].iter().any(|word| lower.contains(word))
+    is_credential_name(code) || names::speaks_of_signing_in(code)
 }
 
 fn named_values(text: &str, found: &mut Vec<Range<usize>>) {
@@ -86,9 +93,20 @@ fn named_values(text: &str, found: &mut Vec<Range<usize>>) {
     while let Some(captures) = NAMED.captures_at(text, from) {
         let mut groups = captures.iter().skip(1).flatten();
         let (Some(name), Some(value)) = (groups.next(), groups.next()) else { break };
-        let in_url = captures.get(1).is_none();
-        let secret = is_credential_name(name.as_str())
-            || (in_url && URL_SECRETS.iter().any(|s| s.eq_ignore_ascii_case(name.as_str())));
+        let (is_string, is_number) = (captures.get(1).is_some(), captures.get(5).is_some());
+        let in_url = !is_string && !is_number;
+        // In `["Password:","Go"]`, what looks like a value is the gap between two strings.
+        let is_gap = is_string
+            && matches!(
+                text[name.end()..value.start()].trim_end_matches(['\\', '"', '\'', ' ']),
+                ":" | "="
+            )
+            && value.as_str().starts_with([',', ']', '}']);
+        let is_count = is_number && names::may_be_a_count(name.as_str());
+        let secret = !is_gap
+            && !is_count
+            && (is_credential_name(name.as_str())
+                || (in_url && URL_SECRETS.iter().any(|s| s.eq_ignore_ascii_case(name.as_str()))));
         if secret {
             found.push(value.range());
         }
@@ -143,6 +161,15 @@ impl Secrets {
         self.mask_found(text, Vec::new())
     }
 
+    /// Whether `text` holds a learned value that could hardly be there by chance, as a word such as
+    /// "admin" could.
+    pub fn is_plainly_in(&self, text: &str) -> bool {
+        let is_rare = |known: &&String| {
+            known.len() >= SHORTEST_RARE && !known.bytes().all(|b| b.is_ascii_lowercase())
+        };
+        self.known.iter().filter(is_rare).any(|known| text.contains(known))
+    }
+
     fn mask_found<'t>(&self, text: &'t str, mut found: Vec<Range<usize>>) -> Cow<'t, str> {
         for known in &self.known {
             found.extend(text.match_indices(known).map(|(at, _)| at..at + known.len()));
@@ -154,7 +181,12 @@ impl Secrets {
         let (mut masked, mut done) = (String::new(), 0);
         for range in found {
             if range.start > done || masked.is_empty() {
-                masked.extend([&text[done..range.start], MASK]);
+                // In place of a number in JSON, the mask is a string.
+                let is_number = text[..range.start].trim_end_matches(' ').ends_with("\":")
+                    && text[range.end..].starts_with([',', '}', '\n'])
+                    && text[range.clone()].bytes().all(|b| b.is_ascii_digit());
+                let quote = if is_number { "\"" } else { "" };
+                masked.extend([&text[done..range.start], quote, MASK, quote]);
             }
             done = done.max(range.end);
         }

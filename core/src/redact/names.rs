@@ -67,3 +67,14 @@ pub fn is_credential_name(name: &str) -> bool {
             || (word.ends_with("token") && !PAGING.contains(&before))
     })
 }
+
+pub fn speaks_of_signing_in(text: &str) -> bool {
+    let words = words(text);
+    let joined = words.windows(2).map(<[String]>::concat);
+    joined.chain(words.clone()).any(|word| matches!(word.as_str(), "login" | "signin"))
+}
+
+/// Under these names a number is a count of tests or of a model's tokens.
+pub fn may_be_a_count(name: &str) -> bool {
+    words(name).iter().any(|word| word == "pass" || word.ends_with("token"))
+}

@@ -18,6 +18,16 @@ fn values_under_credential_names_are_masked() {
         ("postgres://al:hunter2@db/x", "postgres://al:••••@db/x"),
         ("a -----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY----- b", "a •••• b"),
         ("a -----BEGIN PRIVATE KEY-----\nMIIE", "a ••••"),
+        (
+            "-----BEGIN PRIVATE KEY-----\n MIIEvQIBADANBgkqhkiG\n+ 9w0BAQEFAASCBKcwggSj\n</p>",
+            "••••\n</p>",
+        ),
+        (r#"hint "-----BEGIN PRIVATE KEY-----"] Save"#, r#"hint "••••"] Save"#),
+        (
+            r#"{"cvv":737,"Password:":"a b","pin": 4711}"#,
+            r#"{"cvv":"••••","Password:":"••••","pin": "••••"}"#,
+        ),
+        ("\"password=hunter22&user=al&pin=1\"", "\"password=••••&user=al&pin=••••\""),
     ] {
         assert_eq!(mask(text), expected);
     }
@@ -28,6 +38,7 @@ fn ordinary_text_is_left_alone() {
     for text in [
         r#"{"nextPageToken":"abc","max_tokens":"9","author":"al","code":"GB","spinner":"on"}"#,
         "Password: forgot it?",
+        r#"{"labels":["Password:","Password: ","Go"],"pass":421,"port":8000}"#,
         r#"{"url":"http://a.test","mail":"x@y"}"#,
         "/task-2024-planning-and-review-notes and /sk-learn-getting-started-guide",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 at http://localhost:8000/a@b",
@@ -42,7 +53,9 @@ fn code_that_handles_credentials_loses_its_strings() {
     let secrets = Secrets::default();
     assert_eq!(secrets.mask_code("$('#password').value = `x1`"), r#"$("••••").value = "••••""#);
     assert_eq!(secrets.mask_code("app.signIn('al', 'x1')"), r#"app.signIn("••••", "••••")"#);
-    assert_eq!(secrets.mask_code("app.filter('score', 7.4)"), "app.filter('score', 7.4)");
+    for code in ["app.filter('score', 7.4)", "logInfo(app.assignInvoice('a'))"] {
+        assert_eq!(secrets.mask_code(code), code);
+    }
 }
 
 proptest! {

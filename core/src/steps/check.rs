@@ -28,7 +28,7 @@ fn invalid(cause: impl Into<String>) -> Failure {
     FailureKind::Invalid.because(cause, "Correct it; no step ran.")
 }
 
-fn in_step(index: usize, failure: Failure) -> Failure {
+pub(crate) fn in_step(index: usize, failure: Failure) -> Failure {
     Failure { cause: format!("Step {}: {}", index + 1, failure.cause), ..failure }
 }
 
@@ -139,7 +139,7 @@ fn check_assertion(
 pub fn refuse_keys(steps: &[Step]) -> Result<()> {
     let (mut typed, mut focus) = (Vec::new(), None);
     for (index, step) in steps.iter().enumerate() {
-        focus = step.target().filter(|_| step.is_input()).or(focus);
+        focus = step.focus_after(focus);
         typed.extend(step.typed().map(|text| (index, focus, text)));
     }
     for (at, (index, target, text)) in typed.iter().enumerate() {

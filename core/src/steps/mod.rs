@@ -9,6 +9,7 @@ mod parts;
 mod tests;
 pub mod wire;
 
+pub(crate) use check::in_step;
 pub use check::{MAX_STEPS, MAX_TIME, check, parse, refuse_keys};
 pub use consequence::{Consequence, Facts};
 use keys::{Chord, Modifier};
@@ -238,6 +239,11 @@ impl Step {
             _ => {}
         }
         self
+    }
+
+    /// What has the focus after this step, as far as the steps tell.
+    pub fn focus_after<'s>(&'s self, before: Option<&'s Target>) -> Option<&'s Target> {
+        self.target().filter(|_| self.is_input()).or(before)
     }
 
     /// The step in a few words, without its target and without the text that it types.

@@ -41,7 +41,7 @@ pub struct RegisterTool {
     pub steps: Option<Vec<Map<String, Value>>>,
     /// Your last N steps; values become parameters
     pub last: Option<usize>,
-    /// Start page, if not this one
+    /// Start page, if not this one or the saved one
     pub url: Option<String>,
     /// Offer it only on these paths: /cart/*
     pub routes: Option<Vec<String>>,

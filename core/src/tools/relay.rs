@@ -11,6 +11,9 @@ use crate::{Origin, digest, text::prefix};
 const MAX_LISTED_NAME: usize = 40;
 const TAG: usize = 6;
 
+/// How the reply starts when a tool's page has gone without answering.
+pub const NO_RESULT: &str = "The tool gave no result, as its page went away first.";
+
 /// WebMCP's rule for a tool's name.
 pub fn is_tool_name(name: &str) -> bool {
     let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.');
@@ -44,7 +47,7 @@ pub struct DiscoverTools {
     pub tab: Option<String>,
     /// Search the saved tools of all sites instead
     pub query: Option<String>,
-    /// Only names containing this
+    /// Only names containing this; a saved tool's whole name shows its body
     pub name: Option<String>,
 }
 

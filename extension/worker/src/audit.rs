@@ -59,6 +59,7 @@ pub async fn load() -> Result<()> {
 pub fn record(mut record: Record) -> impl Future<Output = Result<()>> {
     secrets(|secrets| {
         record.summary = clip(&secrets.mask(&record.summary), MAX_SUMMARY).into();
+        record.by = record.by.take().map(|by| secrets.mask(&by).into());
         record.detail = clip(&secrets.mask(&record.detail), MAX_DETAIL).into();
     });
     let (done, stored) = oneshot::channel();

@@ -198,6 +198,11 @@ pub fn prototype(object: &JsValue) -> Option<JsValue> {
         .filter(|prototype| !prototype.is_null())
 }
 
+/// Takes no item, which an iterator would not give again.
+pub fn is_iterable(object: &JsValue) -> bool {
+    Reflect::get(object, &js_sys::Symbol::iterator()).is_ok_and(|it| it.is_function())
+}
+
 /// The items of an iterable, until it ends or throws.
 pub fn items(iterable: &JsValue) -> impl Iterator<Item = JsValue> + use<> {
     js_sys::try_iter(iterable).ok().flatten().into_iter().flatten().map_while(Result::ok)

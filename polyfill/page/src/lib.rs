@@ -3,6 +3,7 @@
 
 mod guard;
 mod js;
+mod passwords;
 mod result;
 mod scope;
 mod stubs;

@@ -83,19 +83,7 @@ impl Writer {
 
     /// Hides whatever the page's password fields hold now.
     fn masked(&self, text: JsString) -> JsString {
-        let passwords = self.passwords.get_or_init(|| {
-            let fields = js::call(
-                &js::global("document"),
-                "querySelectorAll",
-                &[&"input[type=password]".into()],
-            );
-            let values =
-                js::items(&fields.unwrap_or_default()).map(|field| js::get(&field, "value"));
-            values
-                .filter_map(|value| value.dyn_into::<JsString>().ok())
-                .filter(|value| value.length() > 0)
-                .collect()
-        });
+        let passwords = self.passwords.get_or_init(crate::passwords::held);
         // A very short password would be found inside ordinary words.
         passwords.iter().fold(text, |text, password| match password.length() {
             1..4 if text != *password => text,
@@ -146,7 +134,7 @@ impl Writer {
             _ if count("nodeType").is_some() => self.note(&describe_node(object)),
             _ => match js::call(object, "toJSON", &[]) {
                 Ok(json) => self.value(&json),
-                Err(_) if js::items(object).next().is_some() || count("length") == Some(0) => {
+                Err(_) if js::is_iterable(object) || count("length") == Some(0) => {
                     self.list(object, count("length").or(count("size")));
                 }
                 Err(_) if js::keys(object).length() == 0 => self.note(&tag),

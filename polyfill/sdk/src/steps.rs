@@ -11,7 +11,7 @@ use saw_core::{
     outline::Target,
     policy::{Action, ToolKey},
     question::Detail,
-    redact::{MASK, Secrets},
+    redact::MASK,
     steps::{
         self, Button, Intent, Property, Request, Step, Wait,
         keys::{Chord, Modifier},
@@ -284,7 +284,7 @@ async fn wait(Wait { target, text, url, ms, gone, timeout, .. }: Wait) -> Result
             (Some(target), _) => {
                 ask::<usize>(Request::Probe { target, property: Property::Count }).await? > 0
             }
-            (_, Some(part)) => Secrets::default().mask(&host::address()).contains(part),
+            (_, Some(part)) => saw_core::library::route::contains(&host::address(), part),
             _ => true,
         };
         let late = || FailureKind::Timeout.because("The wait ran out.", "Raise its `timeout`.");

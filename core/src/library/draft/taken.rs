@@ -76,10 +76,31 @@ pub fn from_start(taken: &[Taken], origin: &Origin) -> Result<(String, Vec<Taken
     Ok((format!("{origin}{}", route::relative(&start)), taken))
 }
 
+/// An address with a parameter in place of each query value that is `value`.
+fn with_placeholder(url: &str, value: &str, name: &str) -> String {
+    let part = |part: &str| {
+        let (pair, end) = part.split_at(part.trim_end_matches(['?', '&', '#']).len());
+        match pair.split_once('=').filter(|(_, own)| literal(&route::decoded(own)) == value) {
+            Some((key, _)) => format!("{key}={}{end}", placeholder(name)),
+            None => part.into(),
+        }
+    };
+    url.split_inclusive(['?', '&', '#']).map(part).collect()
+}
+
 /// Has a step follow the arguments where it picks or awaits something that was typed before.
 fn echo(step: &mut Value, typed: &[(String, String)]) {
     let is_check = matches!(step["action"].as_str(), Some("wait" | "assert"));
     template::strings(step, &mut |slot, text| {
+        if slot == Slot::Url {
+            let url = text.as_str().unwrap_or_default().to_owned();
+            let follow =
+                |url: String, (value, name): &(String, String)| with_placeholder(&url, value, name);
+            let followed = typed.iter().rev().fold(url.clone(), follow);
+            if followed != url {
+                return *text = followed.into();
+            }
+        }
         let own = text.as_str().unwrap_or_default();
         let replaced = typed.iter().rev().find_map(|(value, name)| match slot {
             Slot::Name | Slot::Text if own == value && (is_check || slot == Slot::Name) => {
@@ -102,13 +123,13 @@ impl Draft {
         let (mut names, mut members, mut typed) = (Names::default(), Vec::new(), Vec::new());
         let (mut steps, mut focus, mut pressed) = (Vec::new(), None, None);
         for Taken { step, is_credential, .. } in taken {
-            focus = step.target().or(focus);
+            focus = step.focus_after(focus);
             let mut saved = literal_step(step);
             echo(&mut saved, &typed);
             let key = match step {
                 Step::Fill { value, .. } if value.is_empty() && !is_credential => None,
                 Step::Fill { .. } | Step::Type { .. } | Step::Select { .. } => Some("value"),
-                Step::Dialog { value: Some(_), .. } => Some("value"),
+                Step::Dialog { value, .. } if value.is_some() || *is_credential => Some("value"),
                 Step::Upload { .. } | Step::Download { .. } => Some("path"),
                 Step::Click { target, .. } => {
                     let is_fixed = saved == literal_step(step);

@@ -17,12 +17,14 @@ const LONGEST: usize = 16_000;
 
 pub fn probe(target: &Target, property: Property) -> Result<Value> {
     let element = || see::resolve(target);
+    // In an outline, a label stands for its hidden checkbox.
+    let control = || element().map(|own| see::stood_for(&own).unwrap_or(own));
     Ok(match property {
         Property::Count => see::count(target)?.into(),
-        Property::Value => see::value(&element()?).into(),
+        Property::Value => see::value(&control()?).into(),
         Property::Text => see::text(&element()?).into(),
-        Property::Checked => see::checked(&element()?).into(),
-        Property::Disabled => see::is_disabled(&element()?).into(),
+        Property::Checked => see::checked(&control()?).into(),
+        Property::Disabled => see::is_disabled(&control()?).into(),
     })
 }
 
@@ -50,9 +52,18 @@ fn entry(element: &Element, attributes: &[String]) -> Value {
     if attributes.is_empty() {
         return text(element).into();
     }
+    // Frameworks copy what is typed into attributes, also of a field's component, and hidden fields
+    // hold tokens.
+    let mut is_secret =
+        see::is_credential(element) || is(element, "input[type=hidden],[type=password]");
+    if element.local_name().contains('-')
+        && attributes.iter().any(|it| it.to_lowercase().contains("value"))
+    {
+        tree::descendants(element, &mut |own, tag| {
+            is_secret |= tag == "input" && see::is_credential(own);
+        });
+    }
     let attribute = |name: &String| {
-        // Frameworks copy what is typed into attributes, and hidden fields hold tokens.
-        let is_secret = see::is_credential(element) || is(element, "input[type=hidden]");
         let value = element.get_attribute(name);
         (
             name.clone(),
@@ -92,24 +103,54 @@ fn bounded(entries: impl ExactSizeIterator<Item = Value>) -> String {
     format!("[{}]{}", lines.join(","), cut.unwrap_or_default())
 }
 
-/// A cell that shows only icons, such as a tick for "yes", is read by their names.
+/// A cell without text is read by its fields, or else by the names of its icons, such as a tick
+/// for "yes".
 fn cell_text(cell: &Element) -> String {
-    Some(text(cell)).filter(|text| !text.is_empty()).unwrap_or_else(|| {
-        parts(cell, &["img"]).iter().map(see::name).collect::<Vec<_>>().join(" ")
-    })
+    const FIELDS: [&str; 7] =
+        ["textbox", "searchbox", "spinbutton", "combobox", "checkbox", "radio", "switch"];
+    let value = |field: &Element| match see::checked(field) {
+        Some(is_on) => is_on.then(|| "checked".into()),
+        None => see::value(field),
+    };
+    let joined = |words: Vec<String>| Some(words.join(" ")).filter(|text| !text.is_empty());
+    joined(vec![text(cell)])
+        .or_else(|| joined(parts(cell, &FIELDS).iter().filter_map(value).collect()))
+        .or_else(|| joined(parts(cell, &["img"]).iter().map(see::name).collect()))
+        .unwrap_or_default()
+}
+
+/// Lays rows out one after another. A cell that spans rows or columns stands in each of them.
+#[derive(Default)]
+struct Grid {
+    /// For each column, the cell that reaches down into it, and by how many more rows.
+    above: Vec<(String, usize)>,
+}
+
+impl Grid {
+    fn row(&mut self, cells: Vec<Element>) -> Vec<String> {
+        let span = |cell: &Element, name| saw_chrome::member(cell, name).as_f64().unwrap_or(1.0);
+        let mut own = cells.into_iter().flat_map(|cell| {
+            // A span of 0 goes to the end.
+            let below = (span(&cell, "rowSpan") as usize).wrapping_sub(1);
+            std::iter::repeat_n((cell_text(&cell), below), span(&cell, "colSpan") as usize)
+        });
+        let mut row: Vec<_> = (self.above.drain(..))
+            .map(|(text, below)| {
+                below.checked_sub(1).map(|less| (text, less)).or_else(|| own.next())
+            })
+            .collect();
+        row.extend(own.map(Some));
+        while row.pop_if(|cell| cell.is_none()).is_some() {}
+        self.above = row.into_iter().map(Option::unwrap_or_default).collect();
+        self.above.iter().map(|(text, _)| text.clone()).collect()
+    }
 }
 
 fn table(element: &Element) -> Result<String> {
     let rows = parts(element, &["row"]);
     let cells = |row: &Element| parts(row, &["cell", "gridcell", "columnheader", "rowheader"]);
-    // A cell that spans columns stands in each of them.
-    let texts = |row: &Element| -> Vec<String> {
-        let spread = |cell: Element| {
-            let span = saw_chrome::member(&cell, "colSpan").as_f64().unwrap_or(1.0);
-            std::iter::repeat_n(cell_text(&cell), span as usize)
-        };
-        cells(row).into_iter().flat_map(spread).collect()
-    };
+    let mut grid = Grid::default();
+    let mut texts = |row: &Element| grid.row(cells(row));
     let first = rows.first().ok_or_else(|| {
         FailureKind::NotFound
             .because("The element holds no table rows.", "Target a table or a grid.")

@@ -20,8 +20,7 @@ pub fn kind(element: &Element) -> Option<Field> {
             "file" => Field::File,
             _ => return None,
         },
-        // No one could read a text area this narrow.
-        "textarea" if see::is_visible(element) && element.client_width() < 12 => Field::Editor,
+        "textarea" if see::is_stand_in(element) => Field::Editor,
         "textarea" if is(element, "[aria-roledescription=editor]") => Field::Editor,
         "textarea" => Field::Lines,
         _ if has("editContext") => Field::Editor,

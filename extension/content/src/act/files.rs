@@ -73,12 +73,16 @@ pub fn give(element: &Element, files: &[Upload]) -> Result<()> {
             .because(cause, "Target a file input, as in {\"css\":\"input[type=file]\"}.")
             .with_page_text(line(element)))
     };
+    // A drop comes last, since many pages cancel every drop, and so seem to take any.
     let input = match field::kind(element) {
         Some(Field::File) => Some(element.clone()),
-        _ if synthetic::drop_on(element, &json!({}), &data) => return Ok(()),
-        _ => opened_by(element),
+        Some(_) => None,
+        None => opened_by(element),
     };
-    let Some(input) = input else { return refuse("The element takes no files.") };
+    let Some(input) = input else {
+        let is_taken = synthetic::drop_on(element, &json!({}), &data);
+        return if is_taken { Ok(()) } else { refuse("The element takes no files.") };
+    };
     if files.len() > 1 && !input.has_attribute("multiple") {
         return refuse("The field takes one file.");
     }

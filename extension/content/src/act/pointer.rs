@@ -11,6 +11,9 @@ use crate::see::{self, tree};
 /// Tried in turn, as shares of a box's width and height, since its centre may be covered.
 const SPOTS: [(f64, f64); 5] = [(0.5, 0.5), (0.15, 0.5), (0.85, 0.5), (0.5, 0.15), (0.5, 0.85)];
 
+/// Pixels from a box's corner to within its first word, which is tried last.
+const FIRST_LINE: f64 = 8.0;
+
 pub fn scroll_to(element: &Element, block: &str) {
     let options = json!({ "block": block, "inline": "nearest", "behavior": "instant" });
     invoke(element, "scrollIntoView", &[options]);
@@ -81,7 +84,20 @@ pub fn reaches(element: &Element, point: Point) -> Option<Element> {
         _ => element.closest("button,a[href],[role=button],[role=link]").ok().flatten(),
     };
     let mut parts = [element.clone()].into_iter().chain(holder).chain(labels(element));
-    parts.any(|part| tree::contains(&part, &hit)).then_some(hit)
+    parts.any(|part| tree::contains(&part, &hit) && !is_diverted(&part, &hit)).then_some(hit)
+}
+
+/// Whether a control inside `part` would take a click on `hit` for itself, as a link in a label or
+/// a child in a tree does.
+fn is_diverted(part: &Element, hit: &Element) -> bool {
+    let rivals = match part.local_name().as_str() {
+        "label" => "a[href],button",
+        _ if is(part, "[role=treeitem]") => "[role=treeitem]",
+        _ => return false,
+    };
+    let labelled = control(part).control();
+    let mut between = tree::ancestry(hit).take_while(|own| own != part);
+    between.any(|own| is(&own, rivals) && labelled.as_ref() != Some(&own))
 }
 
 /// Points in the visible part of each of an element's boxes: a link may wrap.
@@ -93,7 +109,10 @@ fn spots(element: &Element) -> Vec<Point> {
         let width = (corner.x + own.right()).min(view.x) - left;
         let height = (corner.y + own.bottom()).min(view.y) - top;
         let spot = |(x, y): (f64, f64)| Point { x: left + x * width, y: top + y * height };
-        (width > 0.0 && height > 0.0).then(|| SPOTS.map(spot))
+        let first_line = top + FIRST_LINE.min(height / 2.0);
+        let starts = [width / 2.0, FIRST_LINE.min(width / 2.0)];
+        let starts = starts.map(|x| Point { x: left + x, y: first_line });
+        (width > 0.0 && height > 0.0).then(|| SPOTS.map(spot).into_iter().chain(starts))
     });
     in_view.flatten().collect()
 }

@@ -9,7 +9,7 @@ use web_sys::Element;
 use super::{dom, dom::El, name, refs, state};
 
 /// Of a field's value, in bytes. Targeting the field gives all of it.
-const LONGEST_VALUE: usize = 300;
+pub const LONGEST_VALUE: usize = 300;
 /// Of a `<select>`. Targeting it lists them all.
 const MOST_OPTIONS: usize = 12;
 const LONGEST_DESCRIPTION: usize = 80;
@@ -64,7 +64,12 @@ impl Item {
     }
 
     pub fn value(self, value: &str) -> Self {
-        self.quote(" =", value, LONGEST_VALUE)
+        let item = self.quote(" =", value, LONGEST_VALUE);
+        // An edit past the cut shows as a change too.
+        match value.len() > LONGEST_VALUE {
+            true => item.word(&format!("of {} characters", value.chars().count())),
+            false => item,
+        }
     }
 
     pub fn states(self, el: &El, role: &str) -> Self {

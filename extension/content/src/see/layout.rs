@@ -38,6 +38,15 @@ pub fn content_area(frame: &Element) -> Area {
     }
 }
 
+/// Whether a text area takes the keys for an editor: no one could read it, as it or the box that
+/// clips it is too narrow.
+pub fn is_stand_in(text_area: &Element) -> bool {
+    let is_narrow = |element: &Element| element.client_width() < 12;
+    let clips = |outer: &Element| is_narrow(outer) && dom::style(outer).overflow() == "hidden";
+    tree::is_visible(text_area)
+        && (is_narrow(text_area) || text_area.outer().is_some_and(|it| clips(&it)))
+}
+
 pub fn viewport() -> Area {
     let window = dom::window();
     let [width, height] = [window.inner_width(), window.inner_height()]

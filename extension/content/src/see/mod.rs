@@ -19,6 +19,7 @@ mod links;
 mod markdown;
 mod name;
 mod outline;
+mod popups;
 mod read;
 mod refs;
 mod resolve;
@@ -32,7 +33,7 @@ mod walk;
 pub use credential::is_credential;
 pub use durable::durable;
 pub use item::describe;
-pub use layout::area;
+pub use layout::{area, is_stand_in};
 pub use name::name;
 pub use refs::reference;
 pub use resolve::{count, matches, resolve};
@@ -43,6 +44,10 @@ pub use state::{checked, is_disabled, value};
 pub use tree::is_visible;
 
 use crate::answer;
+
+pub fn stood_for(label: &web_sys::Element) -> Option<web_sys::Element> {
+    outline::stood_for(&dom::El::of(label)).map(|control| control.element().clone())
+}
 
 /// What is large and seldom asked for is `inline(never)`, for the reason given at [`crate::apart`].
 pub async fn handle(request: Request) -> crate::Answer {

@@ -8,7 +8,7 @@ use saw_core::outline::{
 use super::links::Links;
 use super::{
     dom::El,
-    item::Item,
+    item::{Item, LONGEST_VALUE},
     name, state, tree,
     walk::{Context, Visit, Walk},
 };
@@ -21,6 +21,15 @@ pub fn takes_clicks(el: &El) -> bool {
     el.has("onclick")
         || el.says("draggable", "true")
         || el.attribute("tabindex").is_some_and(|index| !index.starts_with('-'))
+}
+
+/// Also in shadow roots, where no selector reaches.
+fn has_controls(el: &El) -> bool {
+    let mut has = el.find(CONTROLS).is_some();
+    if !has {
+        tree::descendants(el, &mut |own, _| has = has || own.matches(CONTROLS) == Ok(true));
+    }
+    has
 }
 
 /// The hidden checkbox, radio button or file input that a label is drawn in place of.
@@ -97,8 +106,9 @@ fn field(walk: &mut Walk, Visit { el, role, .. }: &Visit, context: Context) {
     if name.is_empty() {
         item = clue(item, el);
     }
-    // The target itself is given in full, on the lines below it, and a query has to see every option.
-    let in_full = context.depth == 1 || (walk.is_search && el.tag == "select");
+    // The target itself is given in full, on the lines below it, and a query has to see all of it.
+    let is_cut = el.tag == "select" || value.len() > LONGEST_VALUE;
+    let in_full = context.depth == 1 || (walk.is_search && is_cut);
     item = item.value(if in_full && el.tag != "select" { "" } else { &value }).states(el, role);
     if let Some(hint) = el.attribute("placeholder").map(|text| words::name(&text)) {
         let is_news = value.is_empty() && hint != name;
@@ -191,13 +201,13 @@ fn plain(walk: &mut Walk, Visit { el, role, style, is_block }: &Visit, context: 
         && !matches!(&*el.tag, "html" | "body")
     {
         let role = if *role == GENERIC { CLICKABLE } else { role };
-        let is_leaf = role == CLICKABLE && el.find(CONTROLS).is_none();
-        if is_leaf && name::content(el).len() <= LONGEST_NAME {
+        let has_controls = has_controls(el);
+        if role == CLICKABLE && !has_controls && name::content(el).len() <= LONGEST_NAME {
             return control(walk, el, el, role, context);
         }
         let name = name::given(el).unwrap_or_default();
         let item = Item::new(el, role, &name).states(el, role).end() + " ";
-        let is_wrapper = el.find(CONTROLS).is_some() && !el.says("draggable", "true");
+        let is_wrapper = has_controls && !el.says("draggable", "true");
         if is_wrapper && role != "row" && (!takes_clicks(el) || el.child_element_count() == 1) {
             // Around nothing but controls, it adds nothing to them.
             walk.out.mark = Some(item);

@@ -13,15 +13,12 @@ use saw_core::{
 use web_sys::Element;
 
 use super::{
-    dom, item, refs, resolve, tree,
+    dom, item, popups, refs, resolve, tree,
     walk::{Reach, Walked, walk},
 };
 
 const LONGEST_TITLE: usize = 120;
 const LONGEST_PATH: usize = 160;
-
-/// What opens beside a modal dialog rather than inside it.
-const POPUPS: &str = ":popover-open,[role=listbox],[role=menu],[role=alert],[role=status]";
 
 /// A reading that did not fit, which a cursor goes on with.
 struct Unfinished {
@@ -163,8 +160,7 @@ impl Sight {
             return Self { mode, kind: Of::Page, walked: walk(&roots, mode, reach, true), roots };
         };
         let mut front = vec![modal];
-        for popup in dom::document().query_selector_all(POPUPS).into_iter().flat_map(dom::elements)
-        {
+        for popup in popups::beside(&front[0]) {
             let is_apart =
                 |other: &Element| !tree::contains(other, &popup) && !tree::contains(&popup, other);
             if tree::is_visible(&popup) && front.iter().all(is_apart) {

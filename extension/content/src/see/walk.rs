@@ -225,6 +225,8 @@ impl Walk {
             // Its content may be positioned anywhere, and escapes even hidden overflow.
             let is_folded =
                 context.depth > 1 && style.overflow() != "visible" && element.scroll_height() > 0;
+            let stands_in = |own: Element| own.tag() == "textarea" && layout::is_stand_in(&own);
+            let is_folded = is_folded && !element.first_element_child().is_some_and(stands_in);
             return (!is_folded).then_some(self.out.zone);
         }
         let Some(view_height) = self.view_height else { return Some(Zone::View) };

@@ -11,7 +11,7 @@ use std::{
 };
 
 use futures::channel::oneshot;
-pub use pending::from_client;
+pub use pending::{from_client, unclaimed};
 use saw_core::{
     Failure, FailureKind, Origin, Result,
     audit::{Event, Record},
@@ -63,6 +63,10 @@ pub struct CallState {
     pub waited: Cell<f64>,
     /// A question of this call is showing or queued.
     pub asking: Cell<bool>,
+    /// A grant that it used is gone, so its reply must not leave.
+    pub is_revoked: Cell<bool>,
+    /// What a saved tool has typed into ordinary fields, for the audit trail.
+    pub typed: RefCell<Vec<String>>,
     /// Whether the caller is waiting for the reply now, rather than having been told `pending`.
     attended: Cell<bool>,
     returned: Signal,
@@ -162,6 +166,8 @@ fn start(
         names_tools: Cell::default(),
         waited: Cell::default(),
         asking: Cell::default(),
+        is_revoked: Cell::default(),
+        typed: RefCell::default(),
         attended: Cell::new(true),
         returned: Signal::default(),
         ender: Cell::new(Some(ender)),
@@ -210,6 +216,13 @@ async fn run(
     let reply = catalog::with_news(call, output).into_reply(call);
 
     let requests = call.requests.borrow();
+    // The gate records its own refusals.
+    if let Some(failure) = failure.as_ref().filter(|it| it.kind == FailureKind::Refused)
+        && requests.iter().all(|(_, allowed)| *allowed)
+    {
+        let refused = call.record(Event::Refused, call.origin(), format!("use {}", call.tool));
+        audit::note(Record { by: Some(failure.cause.clone()), ..refused });
+    }
     let finished = requests.iter().any(|(_, allowed)| *allowed).then(|| {
         let excerpt = match reply.content.first() {
             Some(Content::Text(text)) if keep_result => {
@@ -221,8 +234,12 @@ async fn run(
             _ => String::new(),
         };
         let summary = failure.as_ref().map_or("Done", |failure| &failure.cause);
+        let detail = match &call.typed.borrow()[..] {
+            [] => excerpt,
+            typed => format!("Typed: {}\n{excerpt}", Value::from(typed)),
+        };
         Record {
-            detail: excerpt,
+            detail,
             outcome: Some(failure.as_ref().map_or("ok", |failure| failure.kind.label()).into()),
             ms: Some(((ticks() - began - call.waited.get()) * 10.0).round() / 10.0),
             ..call.record(Event::Finished, call.origin(), summary)

@@ -4,8 +4,8 @@ use std::{cell::RefCell, collections::HashMap};
 
 use futures::channel::oneshot;
 use saw_core::{
-    FailureKind, Millis, Result,
-    policy::Caller,
+    Failure, FailureKind, Millis, Result,
+    policy::{Caller, Refusal},
     text::quoted,
     tools::{Resume, Tool},
     wire::{self, MAX_PATIENCE, Reply},
@@ -37,6 +37,10 @@ pub async fn from_client(request: wire::Call) -> Reply {
         Err(failure) => return failure.into(),
     };
     let call = waiting.call.clone();
+    // Its reply may have been kept since before the user stopped it.
+    if let Some(refusal) = call.forbidden().or(call.is_revoked.get().then_some(Refusal::Revoked)) {
+        return Failure::from(refusal).into();
+    }
     call.attended.set(true);
     call.returned.raise();
     let cancel = cancel_on_drop(&call);
@@ -53,6 +57,11 @@ pub async fn from_client(request: wire::Call) -> Reply {
         "The call is still running"
     };
     Reply::text(format!("pending: {state}. Call resume with {{\"call\":\"{}\"}}.", call.id))
+}
+
+/// The calls whose reply nobody has come back for.
+pub fn unclaimed() -> Vec<Call> {
+    PENDING.with_borrow(|pending| pending.values().map(|(it, _)| it.call.clone()).collect())
 }
 
 fn find_or_start(request: wire::Call) -> Result<Waiting> {

@@ -23,16 +23,24 @@ thread_local! {
     static VALIDATORS: RefCell<HashMap<String, Rc<Result<Validator, String>>>> = RefCell::default();
 }
 
-/// Checks the arguments, and says what the user is asked.
+/// Checks the arguments, and says what the user is asked. Those that are `typed` stay out of the
+/// trail, since their fields may turn out to be for credentials.
 pub fn need(
     tool: ToolKey,
     runs_code: bool,
     description: &str,
     schema: &Map<String, Value>,
     arguments: &Map<String, Value>,
+    typed: &[String],
 ) -> Result<Need> {
     check(&tool, schema, arguments)?;
-    Ok(question(tool, runs_code, description, arguments))
+    let mut recorded = arguments.clone();
+    recorded
+        .iter_mut()
+        .filter(|(name, _)| typed.contains(name))
+        .for_each(|(_, it)| *it = MASK.into());
+    Ok(question(tool, runs_code, description)
+        .showing_but_recording(table(arguments), table(&recorded)))
 }
 
 /// [`need`], for a page's own tool. What goes to a form's password field is a credential, whatever
@@ -54,7 +62,7 @@ pub fn need_of(entry: &Entry, arguments: &Map<String, Value>) -> Result<Need> {
     entry.repaired().map_err(|fault| unusable(fault))?;
     let key = tool.key();
     check(&key, &tool.input_schema, arguments)?;
-    Ok(question(key, false, &tool.description, &shown))
+    Ok(question(key, false, &tool.description).showing(table(&shown)))
 }
 
 fn unusable(fault: &str) -> Failure {
@@ -97,9 +105,12 @@ fn check(
     (*validator).as_ref().map_err(|fault| unusable(fault))?.check(&arguments)
 }
 
-fn question(tool: ToolKey, runs_code: bool, description: &str, shown: &Map<String, Value>) -> Need {
+fn table(arguments: &Map<String, Value>) -> Detail {
+    Detail::arguments(arguments, &Secrets::default())
+}
+
+fn question(tool: ToolKey, runs_code: bool, description: &str) -> Need {
     let wish = format!("call the tool {}", clip(&tool.name, 128));
     Need::new(Action::CallTool { tool, runs_code }, wish)
         .showing(Detail::text("The tool says of itself", clip(description, 500)))
-        .showing(Detail::arguments(shown, &Secrets::default()))
 }

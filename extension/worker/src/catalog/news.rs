@@ -11,7 +11,7 @@ use saw_core::{
     Millis, Origin,
     policy::Caller,
     text::count,
-    tools::{DiscoverTools, RegisterTool, Tool},
+    tools::{RegisterTool, Tool},
 };
 
 use super::{Group, VERSION, groups, prefer, read};
@@ -66,10 +66,7 @@ pub fn with_news(call: &Call, output: Output) -> Output {
 
     // These results name the tools themselves.
     let just_listed = |group: &Group| match group.document() {
-        Some(document) => {
-            (call.tool == DiscoverTools::NAME || call.names_tools.get())
-                && Some(document.tab) == call.tab.get()
-        }
+        Some(document) => call.names_tools.get() && Some(document.tab) == call.tab.get(),
         None => call.tool == RegisterTool::NAME && call.origin().as_ref() == Some(&group.origin),
     };
     let mut news: BTreeMap<&Origin, [Vec<&str>; 2]> = BTreeMap::new();

@@ -161,7 +161,8 @@ pub async fn output_of(page: &Page, outcome: Result<Outcome>) -> Result<Output> 
             {
                 return Err(failure);
             }
-            let words = "The tool gave no result, as its page went away first. Check what it did before you repeat it.";
+            let words =
+                format!("{} Check what it did before you repeat it.", saw_core::tools::NO_RESULT);
             return whereabouts(Output::default().say(words), page).await;
         }
     };

@@ -45,12 +45,13 @@ pub async fn grant(
 
 /// Removes grants, and ends their holders' calls on their origins.
 pub async fn revoke(which: impl Fn(&Grant) -> bool) -> Result<()> {
-    let calls = call::running();
+    let calls = [call::running(), call::unclaimed()].concat();
     settings::policy(|policy| {
         for grant in policy.settings.grants.iter().filter(|grant| which(grant)) {
             for call in calls.iter().filter(|call| call.caller == grant.caller) {
                 if call.requests.borrow().iter().any(|(request, _)| request.origin == grant.origin)
                 {
+                    call.is_revoked.set(true);
                     call.end(Refusal::Revoked);
                 }
             }

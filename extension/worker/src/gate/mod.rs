@@ -156,6 +156,7 @@ pub async fn pass_unasked(call: &Call, origin: Option<Origin>, wish: &str) -> Re
     let entry = call.record(Event::Allowed, origin.clone(), wish);
     let request = Request { caller: call.caller.clone(), origin, action: Action::Read };
     if let Some(failure) = settings::policy(|policy| policy.forbids(&request)).map(Failure::from) {
+        call.requests.borrow_mut().push((request, false));
         audit::note(Record { event: Event::Refused, by: Some(failure.cause.clone()), ..entry });
         return Err(failure);
     }

@@ -98,9 +98,11 @@ pub async fn run(
 ) -> Result<Output> {
     let (key, runs_code) = (tool.key(), tool.body.runs_code());
     let arguments = completed(tool, arguments)?;
-    let mut need =
-        catalog::need(key.clone(), runs_code, &tool.description, &tool.input_schema, &arguments)?
-            .offering_consequential(!runs_code && call.document.is_none());
+    let typed =
+        if let Body::Steps(steps) = &tool.body { template::typed(steps) } else { Vec::new() };
+    let (description, schema) = (&tool.description, &tool.input_schema);
+    let mut need = catalog::need(key.clone(), runs_code, description, schema, &arguments, &typed)?
+        .offering_consequential(!runs_code && call.document.is_none());
     let work = match &tool.body {
         Body::Code(code) => Work::Code(code),
         Body::Path(path) => {

@@ -44,7 +44,7 @@ pub enum Place {
 pub async fn current(call: &Call, tab: Option<&str>) -> Result<Option<Document>> {
     match tab {
         Some(_) => tabs::document(call, tab).await.map(Some),
-        None => Ok(async { Document::top(tabs::resolve(call, None).await?).await }.await.ok()),
+        None => Ok(async { Document::latest(tabs::resolve(call, None).await?).await }.await.ok()),
     }
 }
 

@@ -195,7 +195,9 @@ fn moved(Committed { tab_id, url, transition_type, transition_qualifiers, .. }: 
     }
     let from = read(|take| Some(take.url.clone())).unwrap_or_default();
     if by_browser {
-        let step = Step::Navigate { url: route::relative(&url), wait: None };
+        let is_reload = transition_type == "reload" && url == from;
+        let to = if is_reload { "reload".into() } else { route::relative(&url) };
+        let step = Step::Navigate { url: to, wait: None };
         add(tab_id, Taken { step, url: from, is_credential: false });
     }
     change(|take| take.iter_mut().for_each(|take| take.url.clone_from(&url)));

@@ -43,6 +43,8 @@ pub async fn run(
     let extracts = |part: &[Filled]| part.iter().any(|it| matches!(it.step, Step::Extract { .. }));
     let (mut page, mut output, mut done) = (start.clone(), Output::default(), 0);
     let mut secrets = Secrets::default();
+    // Some sites have a box to sign in on every page.
+    let always_asks = place::asks_to_sign_in(start).await;
     // Each step that types stored text starts a part, so that its field is looked at first.
     let goes_on = |_: &Filled, next: &Filled| !next.types_literal || next.step.intent().is_none();
     for part in steps.chunk_by(goes_on) {
@@ -59,16 +61,21 @@ pub async fn run(
         let typed = own.iter().zip(report.ran()).filter(|(_, ran)| ran.is_credential);
         typed.filter_map(|(step, _)| step.typed()).for_each(|text| secrets.learn(&text));
 
+        let plain = report.ran().iter().filter(|ran| !ran.is_credential);
+        start.call().typed.borrow_mut().extend(plain.filter_map(|ran| ran.step.typed()));
+
         let now = Document::in_frame(start.document().tab, start.document().frame).await.ok();
         let (is_open, now) = (now.is_some(), now.and_then(|now| start.permit().page(now)));
         let (failure, is_last) = (report.failure.take(), done == steps.len());
         let ran = format!("{done} of {} ran.", count(steps.len(), "step"));
         let has_moved = |now: &Page| page_of(&now.document().url) != page_of(&start.document().url);
+        let may_be_signed_out = |now| match failure {
+            Some(_) => done == 0 || !always_asks,
+            None => has_moved(now) && !always_asks,
+        };
         match &now {
             _ if failure.as_ref().is_some_and(|it| it.kind == FailureKind::Refused) => {}
-            Some(now)
-                if (failure.is_some() || has_moved(now)) && place::asks_to_sign_in(now).await =>
-            {
+            Some(now) if may_be_signed_out(now) && place::asks_to_sign_in(now).await => {
                 return Err(place::hand_over(&ran));
             }
             None if is_open && !is_last => return Err(place::went_elsewhere(&ran)),
@@ -95,7 +102,7 @@ fn in_step(at: &Filled, failure: Failure) -> Failure {
     let cause = format!("Step {} ({}): {}", at.index + 1, at.step.action(), failure.cause);
     let next = match failure.kind {
         FailureKind::NotFound | FailureKind::Invalid => {
-            "Check the arguments. If the site has changed, save the tool again with this step corrected.".into()
+            "Check the arguments. If the site has changed, get the steps from discover_tools with the tool's name, and save them corrected.".into()
         }
         _ => failure.next.clone(),
     };

@@ -28,6 +28,7 @@ use crate::{
 /// Bytes of tools in full, and then of names alone. Gemini CLI cuts a result at 40,000 characters.
 const MAX_DESCRIBED: usize = 24_000;
 const MAX_NAMED: usize = 4000;
+const MAX_BODY: usize = 10_000;
 /// One frame that is busy must not keep the other tools from being listed.
 const FRAME_TIME: Millis = 2000;
 
@@ -153,12 +154,17 @@ pub async fn run(call: &Call, DiscoverTools { tab, query, name }: DiscoverTools)
         return library::search(call, &query).await;
     }
     let page = gate::enter(call, tabs::document(call, tab.as_deref()).await?, reading()).await?;
-    let groups = everything(&page, &name.unwrap_or_default(), Search::Thorough).await?;
+    let name = name.unwrap_or_default();
+    let groups = everything(&page, &name, Search::Thorough).await?;
+    call.names_tools.set(true);
     let origin = &page.document().origin;
 
     let names: Vec<_> = groups.iter().flat_map(|group| &group.entries).map(Entry::name).collect();
     let found = call.record(Event::Discovered, Some(origin.clone()), count(names.len(), "tool"));
     audit::note(Record { detail: names.join(", "), ..found });
     let is_mixed = groups.iter().any(|group| group.origin != *origin && !group.entries.is_empty());
-    Ok(listing(if is_mixed { "several sites" } else { origin.as_str() }, &groups))
+    let output = listing(if is_mixed { "several sites" } else { origin.as_str() }, &groups);
+    let Some(tool) = library::find(origin, &name) else { return Ok(output) };
+    let body = format!("url: {}\n{}:\n{}", tool.start_url, tool.body.kind(), tool.body.text());
+    Ok(output.say("It is saved as:").quote_up_to(page.permit(), &body, MAX_BODY))
 }

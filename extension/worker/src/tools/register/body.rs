@@ -198,6 +198,19 @@ pub fn usable(form: Option<&Form>) -> Result<&Form> {
 /// page. It comes before the gate, which would show the text and record it.
 pub async fn refuse_passwords(call: &Call, document: &Document, tool: &SavedTool) -> Result<()> {
     let masked = |text: &str| audit::secrets(|secrets| secrets.mask_known(text).into_owned());
+    let holds_one = |text: &str| audit::secrets(|secrets| secrets.is_plainly_in(text));
+    let is_one = |value: &Value| {
+        let text = value.as_str().map_or_else(|| value.to_string(), Into::into);
+        text != MASK && masked(&text) == MASK
+    };
+    if properties(&tool.input_schema).any(|(_, schema)| is_one(&schema["default"]))
+        || holds_one(&Value::from(tool.input_schema.clone()).to_string())
+    {
+        return Err(secret_in("The inputSchema"));
+    }
+    if [&tool.description, &tool.start_url, &tool.body.text()].into_iter().any(|it| holds_one(it)) {
+        return Err(secret_in("The tool"));
+    }
     let steps = match &tool.body {
         Body::Steps(steps) => template::sample(tool, steps)?,
         body => {
@@ -217,7 +230,7 @@ pub async fn refuse_passwords(call: &Call, document: &Document, tool: &SavedTool
     }
     let mut are_credentials = are_credentials.into_iter();
     for (it, focus) in literals {
-        let is_known = it.step.typed().is_some_and(|text| text != MASK && masked(&text) == MASK);
+        let is_known = it.step.typed().is_some_and(|text| is_one(&text.into()));
         if (focus.is_some() && are_credentials.next() == Some(true)) || is_known {
             return Err(secret_in(&format!("Step {}", it.index + 1)));
         }

@@ -37,6 +37,15 @@ pub async fn run(call: &Call, mut arguments: RegisterTool) -> Result<Output> {
     let RegisterTool { tab, name, description, input_schema, url, routes, .. } = arguments;
     let document = tabs::document(call, tab.as_deref()).await?;
     let Some(source) = source else { return suggest::run(call, document, name).await };
+    // A repair is sent from wherever the tool failed, so what it leaves out stays as it was.
+    let is_written = matches!(source, Source::Code(_) | Source::Path(_) | Source::Steps(_));
+    let old = name.as_deref().filter(|_| is_written && call.document.is_none());
+    let old = old.and_then(|name| library::find(&document.origin, name));
+    let is_code = matches!(source, Source::Code(_));
+    let description = description.or_else(|| Some(old.as_ref()?.description.clone()));
+    let routes = routes.or_else(|| Some(old.as_ref()?.routes.clone()));
+    let input_schema =
+        input_schema.or_else(|| Some(old.as_ref().filter(|_| is_code)?.input_schema.clone()));
     let Made { body, draft, start } = source.make(call, &document, input_schema.as_ref()).await?;
     let proposed = |text: String, what: &str| match text.is_empty() {
         true => {
@@ -52,7 +61,7 @@ pub async fn run(call: &Call, mut arguments: RegisterTool) -> Result<Output> {
         origin: document.origin.clone(),
         name: name.map_or_else(unused, Ok)?,
         description: description.map_or_else(|| proposed(draft.description, "description"), Ok)?,
-        start_url: start_url(&document, url, start)?,
+        start_url: start_url(&document, url, start.or(old.map(|old| old.start_url.clone())))?,
         routes: routes.unwrap_or_default(),
         input_schema: input_schema
             .or(Some(draft.input_schema).filter(|schema| !schema.is_empty()))

@@ -2,8 +2,8 @@
 
 use saw_core::{
     FailureKind, Millis, Result,
+    library::route,
     outline::Target,
-    redact::Secrets,
     steps::{Load, Property, Wait},
     text::quoted,
 };
@@ -34,7 +34,7 @@ pub async fn wait(run: &mut Run, wait: &Wait) -> Result<()> {
     if let Some(part) = url {
         // The tab may be on a sign-in site meanwhile, whose address is not the agent's to test.
         let mut tries = Tries::lasting(limit);
-        let fits = |url: &str| Secrets::default().mask(url).contains(part) != *gone;
+        let fits = |url: &str| route::contains(url, part) != *gone;
         while !run
             .page_if_readable()
             .await
