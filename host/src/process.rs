@@ -61,6 +61,19 @@ pub fn asked_to_end() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// [`asked_to_end`], or the terminal has closed. It overrides `nohup`, so it is not for servers.
+#[cfg(unix)]
+pub fn interrupted() -> io::Result<impl Future<Output = ()>> {
+    let mut hangup = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+    let asked = asked_to_end()?;
+    Ok(async move {
+        tokio::select! { _ = hangup.recv() => (), () = asked => () }
+    })
+}
+
+#[cfg(windows)]
+pub use asked_to_end as interrupted;
+
 #[cfg(windows)]
 pub fn asked_to_end() -> io::Result<impl Future<Output = ()>> {
     let mut close = tokio::signal::windows::ctrl_close()?;

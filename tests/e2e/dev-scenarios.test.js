@@ -17,12 +17,14 @@ const PAGE = `<title>Sample</title>
 <label>Note: <input data-testid='a"b' onkeydown="if (event.key === 'Enter') n.textContent = 'sent'"></label>
 <label><input type="checkbox"> Gift</label><select aria-label="Size"><option>S<option value="l">Large</select>
 <button disabled onclick="">Off</button><button onclick="n.textContent = prompt()">Ask</button>
-<input type="file" id="f" onchange="n.textContent = files[0].name"><ul><li>One<li>Two<li hidden>Three</ul>
+<input type="checkbox" id="styled" checked hidden><input type="file" id="f" onchange="n.textContent = files[0].name"><ul><li>One<li>Two<li hidden>Three</ul>
 <script>
   const tool = (name, execute) => document.modelContext?.registerTool({
     name, description: name, execute, inputSchema: { type: 'object', properties: { a: { type: 'number', minimum: 1e-7 } } } });
   tool('echo', ({ a }) => ({ list: [a], none: null }));
   tool('throws', () => { throw new Error('No.') });
+  tool('leaves', () => new Promise(() => (location.search = 'left')));
+  tool('links', () => '/pay?code=SAVE10');
   tool('hangs', () => new Promise(() => {}));
 </script>`;
 const SERVER = `import { appendFileSync } from 'node:fs';
@@ -84,10 +86,15 @@ test('only a check that was made passes or fails', async () => {
     [/^fail/, [contract('echo', { error: 'tool' })]],
     [/^fail/, [contract('throws', { input: { a: 'x' }, error: 'tool' })]],
     [/^fail/, [contract('throws', { input: {} })]],
+    [/^unknown.*\n.* gave no result/, [contract('leaves', { input: {} })]],
+    [/^unknown.*\n.* masked/, [contract('links', { equals: '/pay?code=SAVE10' })]],
+    [/^unknown.*\n.* A saved tool is named kept/, [{ action: 'presence', tool: 'kept', present: true }]],
     [/^unknown/, [contract('absent', { error: 'tool', timeout: 0 })]],
     [/^fail/, [{ action: 'presence', tool: 'echo', present: false, timeout: 0 }]],
     [/^unknown.*\ntimeout/, [contract('hangs', { error: 'tool' })], { timeout: 700 }],
   ];
+  await client.ok('tabs', { action: 'open', url: site.origin });
+  await client.ok('saw_suggest_and_register_tool', { name: 'kept', description: 'A sample.', code: '1' });
   for (const [verdict, steps, more] of cases) {
     const file = await repo.write('case.json', scenario(steps, more));
     assert.match(await client.ok('workflow', { action: 'run', file }), verdict, JSON.stringify(steps));
@@ -147,7 +154,7 @@ test('an interrupted run is unknown, and cleans up', async () => {
   const file = await repo.write('slow.json', served({ reset: 'echo waiting >> ../log; sleep 100' }));
   const child = spawn(BINARY, ['test', file], { cwd: repo.root, env: repo.env, stdio: 'ignore' });
   await until(async () => (await log()).includes('waiting'));
-  child.kill('SIGINT');
+  child.kill('SIGHUP');
   assert.deepEqual(await once(child, 'exit'), [3, null]);
   await assertCleanedUp();
 });
@@ -158,6 +165,7 @@ test('a bad file is refused before anything runs, and nothing outside is read', 
   const upload = { action: 'upload', target: { css: '#f' }, path: 'link.json' };
   for (const [content, message] of [
     [JSON.stringify(scenario([HOLDS]), null, 2).replace('"property"', '"proprety"'), /line 11: .*`proprety`/],
+    [scenario([expecting({ role: 'alret' }, 'count', 0)]), /line \d+: .*"alret" is not a role/],
     [scenario(Array(501).fill(HOLDS)), /500 steps/],
     [' '.repeat(2 ** 20 + 1), /1024 KiB/],
     [scenario([upload, HOLDS]), /outside the repository/],
@@ -179,6 +187,16 @@ test('a bad file is refused before anything runs, and nothing outside is read', 
   }
 });
 
+test('a recipe keeps to its route, and a promoted scenario finds its files', async () => {
+  await client.ok('tabs', { action: 'open', url: `${site.origin}/#/cart` });
+  await client.ok('workflow', { action: 'baseline', assertions: [expecting(N, 'text', 'server.mjs', 0)] });
+  await client.ok('workflow', { action: 'compare', steps: [{ action: 'upload', target: { css: '#f' }, path: 'server.mjs' }] });
+  await client.ok('workflow', { action: 'promote', file: 'cases/upload.json' });
+  assert.equal(JSON.parse(await readFile(join(repo.root, 'cases/upload.json'))).steps[0].path, '../server.mjs');
+  const file = await repo.write('recipe.json', scenario([HOLDS], { url: `${site.origin}/#/checkout` }));
+  assert.match(await client.ok('workflow', { action: 'recheck', file }), /^unknown\n.*not on the recipe's page/);
+});
+
 test('an export means what its scenario means', async () => {
   await client.ok('tabs', { action: 'open', url: site.origin });
   const [, hash] = /echo (\w{64})/.exec(await client.ok('workflow', { action: 'inventory' }));
@@ -193,6 +211,8 @@ test('an export means what its scenario means', async () => {
     { action: 'check', target: { role: 'checkbox', name: 'Gift' } },
     expecting({ role: 'checkbox' }, 'checked', true),
     { action: 'select', target: { role: 'combobox' }, value: 'Large' },
+    expecting({ role: 'combobox' }, 'value', 'Large'),
+    expecting({ css: '#styled' }, 'checked', true),
     { action: 'click', target: { text: 'Ask' } },
     { action: 'dialog', accept: true, value: 'told' },
     expecting(N, 'text', 'told'),
@@ -203,8 +223,8 @@ test('an export means what its scenario means', async () => {
     expecting({ css: 'li', within: { role: 'list' } }, 'count', 2),
     expecting({ role: 'listitem', nth: -1 }, 'text', 'Two'),
     expecting({ role: 'button', name: 'Off' }, 'disabled', true),
-    { action: 'navigate', url: '?again' },
-    { action: 'wait', url: 'again' },
+    { action: 'navigate', url: '?once+again' },
+    { action: 'wait', url: 'once again' },
     contract('echo', { hash, input: { a: 2 }, path: '/list', equals: [2] }),
     contract('throws', { error: 'tool' }),
   ];

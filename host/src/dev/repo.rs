@@ -43,6 +43,13 @@ fn is_too_wide(folder: &Path) -> bool {
             .is_ok_and(|own| own.starts_with(folder))
 }
 
+/// The relative path between two resolved folders.
+pub fn way(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let up = from.iter().skip(shared).map(|_| "..".as_ref());
+    up.chain(to.iter().skip(shared)).collect()
+}
+
 impl Repo {
     /// The folder that was `named`; or else the Git repository around `file` or the working folder;
     /// or else the working folder; or else the folder of `file`.

@@ -11,7 +11,7 @@ use super::{
     author::{generate::Generate, inventory},
     diagnose::{self, Keep},
     page::Page,
-    repo::Repo,
+    repo::{Repo, way},
     scenario::{
         Scenario, Site, export,
         receipt::{self, Attempt},
@@ -234,13 +234,6 @@ impl Request {
             Self::Run { file } => run_in_tab(repo, page(Tab::default()), &load(&file)?).await,
         }
     }
-}
-
-/// The relative path between two resolved folders.
-fn way(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    let up = from.iter().skip(shared).map(|_| "..".as_ref());
-    up.chain(to.iter().skip(shared)).collect()
 }
 
 async fn run_in_tab(repo: &Repo, mut page: Page<'_>, scenario: &Scenario) -> Result<Answer> {

@@ -53,19 +53,55 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the tests compile it")
 });
 
-fn tokens(code: &str) -> impl Iterator<Item = &str> {
-    let all = TOKEN.find_iter(code).map(|token| token.as_str());
-    all.filter(|token| !token.starts_with("//") && !token.starts_with("/*"))
+static REGEX_LITERAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*\])+/[a-z]*")
+        .expect("the tests compile it")
+});
+
+/// Whether a token is a name, a number or a literal, rather than an operator.
+fn is_value(token: &str) -> bool {
+    const OPERATORS: [&str; 12] = [
+        "async",
+        "await",
+        "class",
+        "delete",
+        "extends",
+        "function",
+        "in",
+        "instanceof",
+        "new",
+        "return",
+        "typeof",
+        "void",
+    ];
+    let is_word = token.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '$'));
+    (is_word || token.len() > 1) && !OPERATORS.contains(&token)
 }
 
-/// The browser tells by compiling both ways. Here, a body has a statement outside all brackets.
-fn is_body(code: &str) -> bool {
-    let mut depth = 0;
-    tokens(code).any(|token| {
-        depth += i32::from(matches!(token, "(" | "[" | "{"))
-            - i32::from(matches!(token, ")" | "]" | "}"));
-        depth == 0 && (token == ";" || Form::candidates(token) == [Form::Body])
-    })
+/// The browser tells by compiling both ways. Here, a body has a statement outside all brackets, or
+/// two expressions in a row.
+fn is_body(mut code: &str) -> bool {
+    let (mut depth, mut after_value) = (0, false);
+    while let Some(found) = TOKEN.find(code) {
+        let starts_regex = found.as_str() == "/" && !after_value;
+        let regex = REGEX_LITERAL.find(&code[found.start()..]).filter(|_| starts_regex);
+        let token = regex.unwrap_or(found).as_str();
+        let is_new_line = code[..found.start()].contains('\n');
+        code = &code[found.start() + token.len()..];
+        if token.starts_with("//") || token.starts_with("/*") {
+            continue;
+        }
+        let goes_on = token.starts_with(['.', '`']) || ["in", "instanceof"].contains(&token);
+        let starts_anew =
+            after_value && is_new_line && !goes_on && (is_value(token) || token.len() > 1);
+        if depth == 0 && (token == ";" || starts_anew || Form::candidates(token) == [Form::Body]) {
+            return true;
+        }
+        let closes = matches!(token, ")" | "]" | "}");
+        depth += i32::from(matches!(token, "(" | "[" | "{")) - i32::from(closes);
+        after_value = closes || is_value(token);
+    }
+    false
 }
 
 fn function(body: &Body) -> Result<String> {
@@ -124,7 +160,10 @@ mod tests {
             ("rows.map(row => { return row.id; })", false),
             ("find('a; return') // return", false),
             ("list.return()", false),
+            ("/;/.test(args.text) / 2", false),
+            ("await rows\n  .sort()\n  ? a\n  : b", false),
             ("app.sort(); app.draw()", true),
+            ("app.sort() // first\nawait app.draw()", true),
             ("app.sort()\nreturn 1", true),
         ] {
             assert_eq!(is_body(code), expected, "{code}");

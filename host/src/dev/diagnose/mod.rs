@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use places::Places;
 use saw_core::{
     FailureKind,
+    library::route::page_of,
     redact::{handles_credentials, has_key},
     steps::Step,
     text::{count, untrusted},
@@ -23,6 +24,7 @@ use super::{
     Answer, Repo,
     author::inventory,
     page::{Page, Said},
+    repo,
     scenario::{
         FORMAT, Item, Scenario, Site,
         run::{self, Stop, Verdict},
@@ -174,6 +176,21 @@ pub fn keep(repo: &Repo, name: &str, file: &Path, keep: Keep) -> Result<Answer> 
              were not kept. Give its `steps`",
         )?,
     };
+    // An observed step's path starts at the repository's root, and a scenario's at its own folder.
+    let place = repo.resolve(file)?;
+    let to_root = repo::way(place.parent().unwrap_or(repo.root()), repo.root());
+    let of_files = steps.iter_mut().filter(|step| step["action"] != "contract");
+    for paths in of_files.filter_map(|step| step.get_mut("path")) {
+        let paths = match paths {
+            Value::Array(all) => all.as_mut_slice(),
+            one => std::slice::from_mut(one),
+        };
+        for path in paths {
+            if let Value::String(own) = path {
+                *own = to_root.join(&own).to_string_lossy().into();
+            }
+        }
+    }
     steps.extend(assertions);
     let url = before.url();
     ensure!(
@@ -203,7 +220,6 @@ pub async fn recheck(page: &mut Page<'_>, recipe: &Scenario) -> Result<Answer> {
         bail!("step {} acts on the page, so this is no recipe; run it as a scenario", index + 1);
     }
     let checking = async {
-        let page_of = |url: &str| url.split(['?', '#']).next().map(String::from);
         if page_of(&snapshot::address(page).await?) != page_of(url) {
             let words = "The tab is not on the recipe's page, and a recipe does not navigate.";
             return Err(Stop::from(Said::ours(FailureKind::NotFound, words)));

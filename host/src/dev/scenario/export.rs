@@ -17,6 +17,10 @@ use super::{
 };
 use crate::dev::{js, repo::MARK};
 
+/// A field's value as the user sees it, which for a list is its chosen labels.
+const VALUE: &str = "it => it.selectedOptions ? [...it.selectedOptions].map(one => one.label).join(', ') \
+    : it.value ?? it.innerText.trim()";
+
 /// What `wait` takes by default.
 const WAIT_TIME: Millis = 10_000;
 /// Adds Chromium's own WebMCP to whatever options the project launches it with.
@@ -105,7 +109,7 @@ fn opens_dialog(step: &Step) -> bool {
 fn locator(target: &Target) -> Result<String> {
     let scope = target.within.as_deref().map_or(Ok("page".into()), locator)?;
     let own = match target.by()? {
-        By::Role { role: role @ ("clickable" | "scrollable"), .. } => {
+        By::Role { role: role @ "clickable", .. } => {
             bail!("Playwright has no role {role}; use a text, testid or css target")
         }
         By::Role { role, name, text } => {
@@ -247,26 +251,40 @@ fn wait(Wait { target, text, url, state, ms, gone, timeout }: &Wait) -> Result<S
         }
         (_, Some(part), _) => {
             let not = if *gone { "!" } else { "" };
-            format!("page.waitForURL(url => {not}url.href.includes({}), {limit})", js(part))
+            let read = "new URLSearchParams(`=${url.href.replaceAll('&', '%26')}`).get('')";
+            let part = js(saw_core::library::route::decoded(part));
+            format!("page.waitForURL(url => {not}{read}.includes({part}), {limit})")
         }
         (.., Some(load)) => format!("page.waitForLoadState('{}', {limit})", load_state(*load)),
         _ => format!("page.waitForTimeout({})", ms.unwrap_or(0)),
     })
 }
 
-fn assert(own: &str, Assertion { property, equals, contains, timeout, .. }: &Assertion) -> String {
+fn assert(
+    own: &str,
+    Assertion { target, property, equals, contains, timeout }: &Assertion,
+) -> String {
     let limit = format!("timeout: {}", timeout.unwrap_or(PATIENCE).max(1));
     let whole = equals.clone().unwrap_or_default();
     let text = js(whole.as_str().map_or_else(|| whole.to_string(), Into::into));
+    let may_be_hidden = target.css.is_some() || target.testid.is_some();
+    let own = match own.strip_suffix(VISIBLE) {
+        // A hidden match counts where there is no visible one.
+        Some(any) if may_be_hidden && *property != Property::Count => {
+            format!("{own}.or(page.locator('html').filter({{ hasNot: {own} }}).locator({any}))")
+        }
+        _ => own.into(),
+    };
     let matcher = match (property, contains) {
         (Property::Count, _) => format!("toHaveCount({whole}, {{ {limit} }})"),
         (Property::Checked, _) => format!("toBeChecked({{ checked: {whole}, {limit} }})"),
         (Property::Disabled, _) => {
             format!("toBeEnabled({{ enabled: {}, {limit} }})", whole != true)
         }
-        (Property::Value, None) => format!("toHaveValue({text}, {{ {limit} }})"),
-        (Property::Value, Some(part)) => {
-            format!("toHaveValue(new RegExp({}), {{ {limit} }})", js(regex::escape(part)))
+        (Property::Value, part) => {
+            let holds = part.as_ref().map(|part| format!("toContain({})", js(part)));
+            let holds = holds.unwrap_or_else(|| format!("toBe({text})"));
+            return format!("expect.poll(() => {own}.evaluate({VALUE}), {{ {limit} }}).{holds}");
         }
         (Property::Text, None) => format!("toHaveText({text}, {{ useInnerText: true, {limit} }})"),
         (Property::Text, Some(part)) => {

@@ -27,6 +27,8 @@ pub struct Receipt {
     pub scenario: String,
     /// None where the repository could not be hashed, or changed during the run.
     pub content: Option<String>,
+    /// The repository's hash at the start, whatever came of it.
+    pub began_on: Option<String>,
     pub verdict: Verdict,
     pub step: Option<usize>,
     /// The kind of failure, such as `timeout`.
@@ -64,6 +66,7 @@ impl Report {
 /// A run on its way to a receipt.
 pub struct Attempt {
     content: Result<String, String>,
+    began_on: Option<String>,
     fresh_profile: bool,
     began: Millis,
     ended: Millis,
@@ -75,6 +78,7 @@ impl Attempt {
     fn on(content: Result<String, String>, fresh_profile: bool) -> Self {
         let now = process::now();
         Self {
+            began_on: content.clone().ok(),
             content,
             fresh_profile,
             began: now,
@@ -126,6 +130,7 @@ impl Attempt {
         let receipt = Receipt {
             scenario: scenario.hash.clone(),
             content: self.content.clone().ok(),
+            began_on: self.began_on,
             verdict: stop.map_or(Verdict::Pass, |stop| stop.verdict),
             step: stop.and_then(|stop| stop.step),
             kind: stop.map(|stop| stop.said.kind().into()),
@@ -175,7 +180,8 @@ fn receipts(repo: &Repo, scenario: &Scenario) -> Result<Vec<Receipt>> {
 pub fn proof<'r>(receipts: &'r [Receipt], content: &str) -> Result<Vec<&'r Receipt>, String> {
     let is_current = |it: &Receipt| it.content.as_deref() == Some(content);
     let is_failure = |it: &Receipt| it.verdict == Verdict::Fail && it.content.is_some();
-    if receipts.iter().any(|it| is_failure(it) && is_current(it)) {
+    let began_here = |it: &Receipt| is_current(it) || it.began_on.as_deref() == Some(content);
+    if receipts.iter().any(|it| it.verdict == Verdict::Fail && began_here(it)) {
         return Err("The scenario has failed on the repository as it is now.".into());
     }
     let at = receipts.iter().position(is_failure);

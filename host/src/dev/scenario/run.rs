@@ -5,9 +5,10 @@ use std::{path::Path, time::Duration};
 use saw_core::{
     FailureKind, Millis,
     outline::Target,
+    redact::MASK,
     steps::{Assertion, MAX_STEPS, Property, Step, Wait},
     text::{clip, quoted},
-    tools::{Act, CallTool, Tool},
+    tools::{Act, CallTool, NO_RESULT, Source, Tool},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -196,6 +197,13 @@ async fn await_tool(
     let deadline = Instant::now() + Duration::from_millis(limit.unwrap_or(PATIENCE));
     loop {
         let found = page.tools_named(name).await;
+        if found.iter().flatten().any(|tool| tool.source == Source::SawAssembled) {
+            let words = format!(
+                "A saved tool is named {name}, and would stand in for the site's. Delete it, or \
+                 run this with `saw-bridge test`."
+            );
+            return Err(Said::ours(FailureKind::Invalid, words));
+        }
         let may_change = match &found {
             Ok(tools) => tools.is_empty() == wanted,
             Err(said) => said.kind() == FailureKind::Gone.label(),
@@ -239,6 +247,10 @@ async fn contract(page: &mut Page<'_>, contract: &Contract) -> Result<(), Stop> 
     }
     let call = json!({ "name": name, "arguments": contract.input.clone().unwrap_or_default() });
     match page.call(CallTool::NAME, call).await {
+        Ok(said) if said.has_note(NO_RESULT) => {
+            let words = format!("{name} gave no result, as its page went away first.");
+            Err(Stop::unknown(FailureKind::OutcomeUnknown, words))
+        }
         Ok(_) if contract.error.is_some() => Err(Stop::fail(format!("{name} gave no error."))),
         Ok(said) => judge(contract, tool, &said),
         Err(said) => match error_of(&said) {
@@ -279,6 +291,10 @@ fn judge(contract: &Contract, tool: &Descriptor, said: &Said) -> Result<(), Stop
         }
     });
     let place = if path.is_empty() { String::new() } else { format!(" at {}", quoted(path)) };
+    if !holds && result.pointer(path).is_some_and(|found| found.to_string().contains(MASK)) {
+        let words = format!("The result of {name}{place} is partly masked as a secret.");
+        return Err(Stop::unknown(FailureKind::OutcomeUnknown, words).showing(tool, text));
+    }
     let words = format!("The result of {name} is not as expected{place}. This is what it gave.");
     if holds { Ok(()) } else { Err(Stop::fail(words).showing(tool, text)) }
 }

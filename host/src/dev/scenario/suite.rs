@@ -64,10 +64,10 @@ impl Suite {
         };
         let scenarios = self.files.iter().map(load).collect::<Result<Vec<_>>>()?;
 
-        let (ending, asked_to_end) = (CancellationToken::new(), process::asked_to_end()?);
+        let (ending, interrupted) = (CancellationToken::new(), process::interrupted()?);
         let guard = ending.clone().drop_guard();
         tokio::spawn(async move {
-            asked_to_end.await;
+            interrupted.await;
             drop(guard);
         });
         let mut reports = Vec::new();

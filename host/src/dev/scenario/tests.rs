@@ -76,10 +76,12 @@ fn a_fix_takes_a_failure_before_and_two_passes_after() {
     let receipt = |run: &str| -> Receipt {
         let (verdict, content) = run.split_once(':').unwrap();
         let evidence = json!({ "consoleErrors": 0, "places": [], "failedRequests": [] });
-        let content = Some(content).filter(|it| !it.is_empty());
+        // A star marks a run during which the content changed.
+        let began_on = content.trim_end_matches('*');
+        let content = Some(content).filter(|it| !it.is_empty() && !it.ends_with('*'));
         serde_json::from_value(json!({
             "scenario": "s", "content": content, "verdict": verdict, "freshProfile": true,
-            "time": 0, "ms": 0, "release": "", "evidence": evidence,
+            "beganOn": began_on, "time": 0, "ms": 0, "release": "", "evidence": evidence,
         }))
         .unwrap()
     };
@@ -87,6 +89,7 @@ fn a_fix_takes_a_failure_before_and_two_passes_after() {
         ("fail:old pass:new pass:new", true),
         ("fail:old unknown:new pass:new pass:new", true),
         ("fail:old pass:new", false),
+        ("fail:old pass:new pass:new fail:new*", false),
         ("pass:new pass:new", false),
         ("pass:new pass:new fail:old", false),
         ("unknown:old pass:new pass:new", false),
