@@ -180,6 +180,8 @@ pub fn parameters(source: &str) -> String {
     let mut chars = source[open.map_or(source.len(), |open| open + 1)..].chars().peekable();
     // `in_default` is the depth at which a default value began.
     let (mut names, mut depth, mut in_default) = (String::new(), 0_usize, None);
+    // Likewise for the variable or pattern after a member's name, as in `{id: e}`.
+    let mut in_alias = None;
     while let Some(c) = chars.next() {
         match c {
             '"' | '\'' | '`' => {
@@ -202,16 +204,21 @@ pub fn parameters(source: &str) -> String {
             ')' | ']' | '}' if depth == 0 => break,
             ')' | ']' | '}' => {
                 in_default.take_if(|began| *began == depth);
+                in_alias.take_if(|began| *began == depth);
                 depth -= 1;
             }
-            ',' => drop(in_default.take_if(|began| *began == depth)),
-            '=' if in_default.is_none() => {
+            ',' => {
+                in_default.take_if(|began| *began == depth);
+                in_alias.take_if(|began| *began == depth);
+            }
+            ':' if in_default.is_none() && in_alias.is_none() => in_alias = Some(depth),
+            '=' if in_default.is_none() && in_alias.is_none_or(|began| began == depth) => {
                 names.push('?');
                 in_default = Some(depth);
             }
             _ => {}
         }
-        if in_default.is_none() && !c.is_whitespace() {
+        if in_default.is_none() && in_alias.is_none() && !c.is_whitespace() {
             names.push(c);
         }
     }
@@ -233,6 +240,7 @@ mod tests {
             ("({ a, b = 'secret' } = {}, [c]) => 0", "{a, b?}?, [c]"),
             ("function (/* (x) */ a, // b\n c,) {}", "a, c"),
             ("class A { m(x) {} constructor(y) {} }", "y"),
+            ("({id:e,qty:t=n?1:2,to:{city:r=0}},o)=>0", "{id, qty?, to}, o"),
             ("class A { m(x) {} }", ""),
             ("classify(text) {}", "text"),
             ("function () { [native code] }", ""),

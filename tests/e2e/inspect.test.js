@@ -8,7 +8,7 @@ import { STRICT_CSP, serve } from '../support/site.js';
 
 let site, strict, browser;
 before(async () => {
-  site = await frameworks(['react', 'vue', 'angular', 'svelte', 'plain']);
+  site = await frameworks(['react', 'vue', 'angular', 'svelte', 'plain', 'crowded']);
   strict = await serve(site.routes, { headers: STRICT_CSP });
   browser = await Browser.start({ allow: [site.origin, strict.origin] });
 });
@@ -94,10 +94,31 @@ test('a bundled map and chart, forms, tables and JSON-LD are found without globa
 });
 
 test('the rows of a list get no path, since any would be a guess', async () => {
-  const { inspect, client } = await open(`${site.origin}/react`);
-  assert.doesNotMatch(await inspect(), /onRemove/);
-  const text = await client.fails('saw_execute_code_mode', { code: 'await saw.at("@react(onRemove).onRemove")' });
-  assert.match(text, /@react\(onRemove\) fits \d+ things/);
+  assert.doesNotMatch(await (await open(`${site.origin}/react`)).inspect(), /onRemove/);
+  const { inspect, client, call, shows } = await open(`${site.origin}/crowded`);
+  const report = await inspect({ query: 'button' });
+  assert.doesNotMatch(report, /Edit|Delete/);
+  await call(pathOf(report, /\.onClick/, /^@react\(button:Export/));
+  await shows('out', 'exported');
+  const text = await client.fails('saw_execute_code_mode', { code: 'await saw.at("@react(button:Delete).onClick")' });
+  assert.match(text, /@react\(button:Delete\) fits \d+ things/);
+});
+
+test("a callback's path does not lead to another page's callback of that name", async () => {
+  const { page, inspect, call, shows, client } = await open(`${site.origin}/crowded`);
+  const path = pathOf(await inspect({ query: 'onSubmit' }), /\.onSubmit/, /^@react/);
+  await call(path);
+  await shows('out', 'saved');
+  await page.goto(`${site.origin}/crowded?checkout`);
+  await shows('out', '');
+  assert.match(await client.fails('saw_execute_code_mode', { code: `(await saw.at("${path}"))()` }), /Nothing is at @react\(onSubmit_/);
+});
+
+test('a query reaches the last of many components and of many action types', async () => {
+  const { inspect } = await open(`${site.origin}/crowded`);
+  assert.match(await inspect(), /types: shelf\/aLoaded .* … \d+ more; use query$/m);
+  assert.match(await inspect({ query: 'logout' }), /types: user\/logout$/m);
+  assert.match(await inspect({ query: 'checkout' }), /^@react\(#checkout\)\n {2}\.onPick/m);
 });
 
 test('a closure path outlasts new minified names, and fails with candidates once the code changes', async t => {

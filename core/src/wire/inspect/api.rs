@@ -14,10 +14,10 @@ pub fn template(address: &str, page: &Origin) -> Option<String> {
     let (url, origin) = (Url::parse(address).ok()?, Origin::of(address)?);
     let site = page.host().strip_prefix("www.").unwrap_or(page.host());
     // A sibling, such as api.example.com of app.example.com.
-    let parent = site.split_once('.').map(|(_, rest)| rest).filter(|rest| rest.contains('.'));
-    let is_own = url.domain().is_some_and(|host| {
-        host == site || host.ends_with(&format!(".{}", parent.unwrap_or(site)))
-    });
+    let parent = site.split_once('.').map(|(_, rest)| rest).filter(|rest| !is_suffix(rest));
+    let site = parent.unwrap_or(site);
+    let is_own =
+        url.domain().is_some_and(|host| host == site || host.ends_with(&format!(".{site}")));
     let mut text = match origin == *page {
         true => String::new(),
         false if is_own => origin.as_str().into(),
@@ -39,6 +39,11 @@ pub fn template(address: &str, page: &Origin) -> Option<String> {
     }
     let names = field_names(url.query().unwrap_or_default());
     Some(if names.is_empty() { text } else { format!("{text}?{}", names.join("&")) })
+}
+
+/// `com`, or a country's `co.uk`.
+fn is_suffix(domain: &str) -> bool {
+    domain.split_once('.').is_none_or(|(second, top)| second.len() <= 3 && top.len() == 2)
 }
 
 /// A part with no `=` is a value of its own.
@@ -99,10 +104,14 @@ mod tests {
             ("https://app.shop.test/m/hXkPqRzLmNvBwTyc/raw", Some("/m/{id}/raw")),
             ("https://app.shop.test/token/abcdefghijklmn", Some("/token/{id}")),
             ("https://api.shop.test/getUserProfile", Some("https://api.shop.test/getUserProfile")),
+            ("https://shop.test/api", Some("https://shop.test/api")),
             ("https://ads.test/collect", None),
         ] {
             assert_eq!(template(address, &page).as_deref(), expected, "{address}");
         }
+        let page = Origin::of("https://www.shop.co.uk").unwrap();
+        assert_eq!(template("https://ads.co.uk/collect", &page), None);
+        assert!(template("https://api.shop.co.uk/cart", &page).is_some());
     }
 
     #[test]

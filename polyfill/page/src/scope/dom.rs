@@ -76,6 +76,13 @@ pub fn text(element: &JsValue, most: u32) -> String {
     text.map(|text| tidy(&String::from(text.trim().slice(0, most)))).unwrap_or_default()
 }
 
+/// A class such as `is-active` passes from one element to another.
+fn is_state(class: &str) -> bool {
+    const STATES: [&str; 7] =
+        ["active", "selected", "current", "open", "focus", "checked", "expanded"];
+    STATES.iter().any(|state| class.to_ascii_lowercase().contains(state))
+}
+
 /// The ways to name an element that are likely to outlast a reload, the best first. None is a
 /// position, which another element could come to have.
 pub fn labels(element: &JsValue) -> Vec<String> {
@@ -103,7 +110,9 @@ pub fn labels(element: &JsValue) -> Vec<String> {
         named("data-testid").map(|id| format!("[data-testid={id}]")),
         named("name").map(|name| format!("{tag}[name={name}]")),
         text.filter(is_name).map(|text| format!("{tag}:{text}")),
-        class.filter(is_lasting).map(|class| format!("{tag}.{class}")),
+        class
+            .filter(|class| is_lasting(class) && !is_state(class))
+            .map(|class| format!("{tag}.{class}")),
     ];
     labels.into_iter().flatten().collect()
 }

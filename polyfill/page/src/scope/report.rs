@@ -10,7 +10,7 @@ use wasm_bindgen::JsValue;
 
 use super::{
     Survey, dom, naming,
-    probes::{self, PROBES, library, rank},
+    probes::{self, PROBES, library, rank, redux},
     resolve::Looked,
     shape::{self, Member},
 };
@@ -47,11 +47,11 @@ pub fn overview(survey: &Survey, pristine: &[String], words: &[String]) -> Repor
     // What is hidden is still found by a query.
     all.retain(|global| global.rank > rank::HIDDEN || !words.is_empty());
     fade(&mut all, 1);
+    let mut report = Report::default();
     for (kind, probe) in PROBES {
         let named = naming::named(kind, probe(survey)).into_iter();
         let mut own: Vec<_> = named
             .filter(|(_, candidate)| candidate.rank > rank::HIDDEN && !listed.has(&candidate.value))
-            .take(2 * MOST_FINDINGS)
             .map(|(root, candidate)| Ranked {
                 path: root.to_string(),
                 rank: candidate.rank,
@@ -59,11 +59,15 @@ pub fn overview(survey: &Survey, pristine: &[String], words: &[String]) -> Repor
             })
             .collect();
         fade(&mut own, FADING);
+        if words.is_empty() {
+            report.left_out += own.len().saturating_sub(2 * MOST_FINDINGS);
+            own.truncate(2 * MOST_FINDINGS);
+        }
         all.extend(own);
     }
     all.sort_by_key(|finding| -finding.rank);
 
-    let (mut report, shown, mut search) = (Report::default(), Seen::default(), Search::new(words));
+    let (shown, mut search) = (Seen::default(), Search::new(words));
     for Ranked { path, looked: Looked { head, mut members }, rank } in all {
         let is_named = search.fits(&path) || head.about.iter().any(|about| search.fits(about));
         let mut deeper = Vec::new();
@@ -97,7 +101,7 @@ pub fn overview(survey: &Survey, pristine: &[String], words: &[String]) -> Repor
             None => MEMBERS_IN_OVERVIEW,
         };
         members.iter().filter_map(Member::value).for_each(|value| _ = shown.insert(value));
-        report.findings.push(finding(path, Looked { head, members }, deeper, most));
+        report.findings.push(finding(path, Looked { head, members }, deeper, most, words));
     }
     report
 }
@@ -110,7 +114,7 @@ pub fn close_up(path: String, mut looked: Looked, words: &[String]) -> Report {
     let deeper =
         if words.is_empty() { Vec::new() } else { Search::new(words).narrow(&mut looked.members) };
     Report {
-        findings: vec![finding(path, looked, deeper, MEMBERS_IN_CLOSE_UP)],
+        findings: vec![finding(path, looked, deeper, MEMBERS_IN_CLOSE_UP, words)],
         ..Report::default()
     }
 }
@@ -121,8 +125,17 @@ fn fade(findings: &mut [Ranked], by: i32) {
     findings.iter_mut().zip(0..).for_each(|(finding, place)| finding.rank -= by * place.min(10));
 }
 
-fn finding(path: String, looked: Looked, deeper: Vec<(String, Member)>, most: usize) -> Finding {
+fn finding(
+    path: String,
+    looked: Looked,
+    deeper: Vec<(String, Member)>,
+    most: usize,
+    words: &[String],
+) -> Finding {
     let Looked { mut head, mut members } = looked;
+    for member in members.iter_mut().chain([&mut head]) {
+        redux::shorten_types(member, |name| Search::new(words).fits(name));
+    }
     // A probe has put its members in order.
     if head.about.is_none() {
         members = probes::methods_first(members);

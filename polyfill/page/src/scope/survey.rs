@@ -34,7 +34,7 @@ pub struct Tree {
     /// The document and its open shadow roots.
     pub roots: Vec<JsValue>,
     pub elements: Vec<JsValue>,
-    /// What scripts have put on elements.
+    /// What scripts have put on elements, and on the document.
     pub expandos: Vec<Expando>,
 }
 
@@ -142,26 +142,34 @@ impl Survey {
 }
 
 fn walk() -> Tree {
-    let mut tree = Tree { roots: vec![js::global("document")], ..Tree::default() };
-    let mut next = 0;
+    let document = js::global("document");
+    // An app that renders the whole page has its root there.
+    let expandos = expandos_of(&document).collect();
+    let (mut tree, mut next) = (Tree { roots: vec![document], expandos, ..Tree::default() }, 0);
     while let Some(root) = tree.roots.get(next) {
         next += 1;
         for element in dom::select(root, "*") {
             tree.roots
                 .extend(Some(dom::property(&element, "shadowRoot")).filter(JsValue::is_object));
-            for key in js::own_keys(&element) {
-                let name = match key.dyn_ref::<Symbol>() {
-                    Some(symbol) => js::text(symbol).trim_start_matches("Symbol(").replace(')', ""),
-                    None => key.as_string().unwrap_or_default(),
-                };
-                // Forms and lists of options have an index for each of their controls.
-                if !name.starts_with(|c: char| c.is_ascii_digit()) {
-                    let value = js::data_at(&element, &key);
-                    tree.expandos.push(Expando { element: element.clone(), name, value });
-                }
-            }
+            tree.expandos.extend(expandos_of(&element));
             tree.elements.push(element);
         }
     }
     tree
+}
+
+fn expandos_of(element: &JsValue) -> impl Iterator<Item = Expando> {
+    js::own_keys(element).into_iter().filter_map(|key| {
+        let name = match key.dyn_ref::<Symbol>() {
+            Some(symbol) => js::text(symbol).trim_start_matches("Symbol(").replace(')', ""),
+            None => key.as_string().unwrap_or_default(),
+        };
+        // Forms and lists of options have an index for each of their controls.
+        let is_index = name.starts_with(|c: char| c.is_ascii_digit());
+        (!is_index).then(|| Expando {
+            element: element.clone(),
+            name,
+            value: js::data_at(element, &key),
+        })
+    })
 }

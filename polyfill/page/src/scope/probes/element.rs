@@ -3,7 +3,7 @@
 use js_sys::JsString;
 use wasm_bindgen::JsCast;
 
-use super::{Candidate, rank};
+use super::{Candidate, Repeats, rank};
 use crate::{
     js,
     scope::{Survey, dom, shape},
@@ -28,7 +28,7 @@ const PLUMBING: &[&str] = &[
 ];
 
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
-    let (mut all, once, twice) = (Vec::new(), js::Seen::default(), js::Seen::default());
+    let (mut all, mut repeats) = (Vec::new(), Repeats::default());
     let registry = js::global("customElements");
     let is_custom = |element: &&wasm_bindgen::JsValue| {
         dom::property(element, "localName")
@@ -37,9 +37,8 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
     };
     for element in survey.tree().elements.iter().filter(is_custom).cloned() {
         let class = js::call(&registry, "get", &[&dom::tag(&element).into()]).unwrap_or_default();
-        // Of an element that repeats, the first two show that its tag does not set it apart.
-        let is_early = once.insert(&class) || twice.insert(&class);
-        if !class.is_function() || !(is_early || dom::attribute(&element, "id").is_some()) {
+        let keys = dom::labels(&element);
+        if !class.is_function() || repeats.is_third(&class, &keys) {
             continue;
         }
         let mut members = super::methods_first(shape::members(&element));
@@ -49,7 +48,7 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         });
         let has_methods = members.iter().any(shape::Member::is_function);
         all.push(Candidate {
-            keys: dom::labels(&element),
+            keys,
             about: format!("<{}>", dom::tag(&element)),
             value: element,
             rank: if has_methods { rank::COMPONENT } else { rank::DATA },

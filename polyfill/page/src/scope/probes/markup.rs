@@ -30,18 +30,20 @@ fn list(mut names: Vec<String>) -> String {
     names.join(", ")
 }
 
-/// `email: email*` for a required one. Hidden fields hold tokens, and are nothing to fill in.
+/// A field's key, and its line: `email*: email` for a required one. Hidden fields hold tokens, and are nothing to fill in.
 fn field(control: &JsValue) -> Option<(String, String)> {
     let kind = dom::attribute(control, "type").unwrap_or_else(|| dom::tag(control));
     if matches!(kind.as_str(), "hidden" | "submit" | "button" | "reset" | "image") {
         return None;
     }
     let name = ["name", "id"].into_iter().find_map(|name| dom::attribute(control, name));
-    let name = name.filter(|name| !is_data(name)).or_else(|| {
+    let name = name.filter(|name| !is_data(name)).map(|name| (name.clone(), name));
+    let (key, name) = name.or_else(|| {
         let label = ["aria-label", "placeholder"]
             .into_iter()
-            .find_map(|name| dom::attribute(control, name));
-        Some(format!("\"{}\"", clip(&label?, LONGEST_HEADING)))
+            .find_map(|name| dom::attribute(control, name))?;
+        let shown = format!("\"{}\"", clip(&label, LONGEST_HEADING));
+        Some((label, shown))
     })?;
     let kind = if matches!(kind.as_str(), "text" | "input") {
         String::new()
@@ -49,7 +51,7 @@ fn field(control: &JsValue) -> Option<(String, String)> {
         format!(": {}", clip(&kind, 16))
     };
     let required = if dom::matches(control, ":required") { "*" } else { "" };
-    Some((name.clone(), format!("{name}{required}{kind}")))
+    Some((key, format!("{name}{required}{kind}")))
 }
 
 pub fn forms(survey: &Survey) -> Vec<Candidate> {
@@ -78,7 +80,7 @@ pub fn forms(survey: &Survey) -> Vec<Candidate> {
             (false, _) => "search field".into(),
         };
         let rank = if names.is_empty() { rank::HIDDEN } else { rank::FORM + i32::from(is_search) };
-        element(form, names.iter().map(|name| name.replace('"', "")).collect(), about, rank)
+        element(form, names, about, rank)
     };
     survey.select("form, input[type=search]:not(form *)").map(candidate).collect()
 }

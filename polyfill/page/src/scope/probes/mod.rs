@@ -14,7 +14,9 @@ pub mod vue;
 mod vuex;
 mod zustand;
 
-use js_sys::{Object, Reflect};
+use std::collections::BTreeMap;
+
+use js_sys::{Map, Object, Reflect};
 use saw_core::code::source::only_reads;
 use wasm_bindgen::prelude::*;
 
@@ -85,6 +87,24 @@ impl Candidate {
 
     pub fn members(&self) -> Vec<Member> {
         self.listed.clone().unwrap_or_else(|| methods_first(shape::members(&self.value)))
+    }
+}
+
+/// Spares the work for most rows of a list. Two alike show that nothing sets them apart.
+#[derive(Default)]
+struct Repeats {
+    kinds: Map,
+    counts: BTreeMap<String, usize>,
+}
+
+impl Repeats {
+    /// Whether two earlier things of this kind had these labels.
+    fn is_third(&mut self, kind: &JsValue, labels: &[String]) -> bool {
+        let number = self.kinds.get(kind).as_f64().map_or(self.kinds.size(), |it| it as u32);
+        self.kinds.set(kind, &number.into());
+        let count = self.counts.entry(format!("{number} {}", labels.concat())).or_default();
+        *count += 1;
+        *count > 2
     }
 }
 

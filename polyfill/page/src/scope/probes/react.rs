@@ -4,7 +4,7 @@
 use saw_core::code::source::{fingerprint, is_short};
 use wasm_bindgen::JsValue;
 
-use super::{Candidate, function_names, methods_first, rank};
+use super::{Candidate, Repeats, function_names, methods_first, rank};
 use crate::{
     js::{self, Seen},
     scope::{
@@ -91,7 +91,7 @@ fn setters(fiber: &JsValue, component: &JsValue) -> Vec<Member> {
 
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
     // A callback belongs to the first component that has it, and not to those it is passed on to.
-    let (owned, once, twice) = (Seen::default(), Seen::default(), Seen::default());
+    let (owned, mut repeats) = (Seen::default(), Repeats::default());
     let (used, repeated) = (Seen::default(), Seen::default());
     for (_, fiber) in &survey.react().components {
         let kind = js::data(fiber, "type");
@@ -126,16 +126,12 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
             .find(|f| self::tag(f) == HOST);
         let labels =
             host.as_ref().map(|host| dom::labels(&js::data(host, "stateNode"))).unwrap_or_default();
-        // Of a component that repeats, the first two show that nothing sets them apart.
-        if !once.insert(&component)
-            && !twice.insert(&component)
-            && !labels.iter().any(|l| l.starts_with('#'))
-        {
+        if repeats.is_third(&component, &labels) {
             return None;
         }
         // One that may end up without a path leaves its callbacks to those inside it.
-        let claims =
-            !repeated.has(&js::data(fiber, "type")) || labels.iter().any(|l| l.starts_with('#'));
+        let is_alone = !repeated.has(&js::data(fiber, "type"));
+        let claims = is_alone || labels.iter().any(|label| label.starts_with('#'));
         let mut members = functions(&js::data(fiber, "memoizedProps"), claims);
         if *tag == CLASS {
             members.splice(..0, methods(&js::data(fiber, "stateNode")));
@@ -161,7 +157,9 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
             .find_map(|key| js::data(&component, key).as_string());
         let keys = keys.into_iter().chain(name.filter(|name| !is_short(name)));
         let keys = keys.chain(labels.iter().filter(|label| label.starts_with('#')).cloned());
-        let keys = keys.chain(function_names(&members)).chain(labels.iter().cloned()).collect();
+        // The instances of one component may differ in their callbacks, and not all are looked at.
+        let functions = members.iter().filter(|member| is_alone && member.is_function());
+        let keys = keys.chain(functions.map(key_of)).chain(labels.iter().cloned()).collect();
         let rank =
             if actions > 0 { rank::COMPONENT + actions.min(5) as i32 } else { rank::DATA + 8 };
         Some(Candidate::gathered(keys, members, rank))
@@ -171,6 +169,16 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         all.extend(found);
     }
     all
+}
+
+/// Each page of an app may have an `onSubmit`, so a callback's code is part of its key.
+fn key_of(member: &Member) -> String {
+    let is_callback =
+        member.name.strip_prefix("on").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    match member.value().filter(|_| is_callback) {
+        Some(function) => format!("{}_{}", member.name, fingerprint(&js::source(function))),
+        None => member.name.clone(),
+    }
 }
 
 /// A class component's methods, bound to it, and its state.

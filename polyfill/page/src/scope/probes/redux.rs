@@ -15,7 +15,10 @@ use crate::{
 
 /// In characters.
 const LONGEST_REDUCER: u32 = 20_000;
-const MOST_TYPES: usize = 40;
+const TYPES: &str = "types: ";
+const OR: &str = " | ";
+/// In bytes, which leaves a line room to say how many more there are.
+const MOST_SHOWN: usize = 250;
 
 fn stores(survey: &Survey) -> impl Iterator<Item = &JsValue> {
     // Middleware copies a store, and the copy is the one that the app uses; it is sighted first.
@@ -65,8 +68,26 @@ fn types(survey: &Survey, store: &JsValue) -> Vec<String> {
     types.retain(|name| !is_data(name));
     types.sort();
     types.dedup();
-    types.truncate(MOST_TYPES);
     types
+}
+
+/// Keeps as many of a `dispatch`'s types as fit a line: those that are `wanted`, if any is.
+pub fn shorten_types(member: &mut Member, wanted: impl Fn(&str) -> bool) {
+    let Some(all) = member.about.as_deref().and_then(|about| about.strip_prefix(TYPES)) else {
+        return;
+    };
+    let (is_any_wanted, mut size) = (all.split(OR).any(&wanted), 0);
+    let types: Vec<_> = all.split(OR).filter(|name| !is_any_wanted || wanted(name)).collect();
+    let fits = |name: &&&str| {
+        size += name.len() + OR.len();
+        size <= MOST_SHOWN
+    };
+    let shown = types.iter().take_while(fits).count();
+    let more = match types.len() - shown {
+        0 => String::new(),
+        more => format!(" … {more} more; use query"),
+    };
+    member.about = Some(format!("{TYPES}{}{more}", types[..shown].join(OR)));
 }
 
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
@@ -77,10 +98,10 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
         let slices = shape::values(&state, most).filter_map(|(key, _)| key.as_string());
         let keys = slices.filter(|key| !is_data(key)).chain(["store".into()]).collect();
         let method = |name| Member::new(name, js::data(store, name));
-        let types = types(survey, store).join(" | ");
+        let types = types(survey, store).join(OR);
         let dispatch = method("dispatch").taking("action");
         let members = vec![
-            if types.is_empty() { dispatch } else { dispatch.about(format!("types: {types}")) },
+            if types.is_empty() { dispatch } else { dispatch.about(format!("{TYPES}{types}")) },
             match state.is_undefined() {
                 true => method("getState"),
                 false => method("getState").about(format!("gives {}", shape::shape(&state))),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wasm_bindgen::JsValue;
 
-use super::{Candidate, function_names, rank};
+use super::{Candidate, Repeats, function_names, rank};
 use crate::{
     js::{self, Seen},
     scope::{
@@ -89,13 +89,12 @@ fn original(options: &JsValue, name: &JsValue, depth: u8) -> Option<JsValue> {
 }
 
 pub fn probe(survey: &Survey) -> Vec<Candidate> {
-    // Of a component that repeats, the first two show that nothing sets them apart.
-    let (once, twice) = (Seen::default(), Seen::default());
+    let mut repeats = Repeats::default();
     let candidate = |instance: &JsValue| {
         let options = js::data(instance, "type");
         let element = js::data(instance, "subTree.el");
         let labels = if dom::is_element(&element) { dom::labels(&element) } else { Vec::new() };
-        if !once.insert(&options) && !twice.insert(&options) && labels.is_empty() {
+        if repeats.is_third(&options, &labels) {
             return None;
         }
         let mut names = BTreeSet::new();
