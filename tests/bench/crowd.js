@@ -85,7 +85,7 @@ export async function crowd(stage) {
   }
   const [few, many] = [await calls(small), await calls(large)];
   for (const name of Object.keys(few)) {
-    const figures = await stage.inTurns({ small: few[name], large: many[name] }, { runs: 40, warmUp: 10 });
+    const figures = await stage.inTurns({ small: few[name], large: many[name] }, { runs: 150, warmUp: 10 });
     stage.add(growth(`Crowded: ${name}`, 'ms', figures('ms'), { most: 1.2, base: 'empty' }));
   }
   await popupRows(stage, large.browser, ', crowded');

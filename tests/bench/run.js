@@ -20,7 +20,7 @@ const BENCHMARKS = {
   ...{ 'page-cost': pageCost, wake, idle, 'new-tab': newTab, screens, cli, crowd, scale, pages, inspect, sdk },
 };
 /** Over twice what the slowest takes on two cores. `--runs` extends it. */
-const BENCHMARK_SECONDS = 180;
+const BENCHMARK_SECONDS = 300;
 
 const USAGE = `Usage: scripts/bench [--no-build] [--only NAME,…] [--us] [--runs COUNT]
        scripts/bench [--no-build] [--runs COUNT] --write

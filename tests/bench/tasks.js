@@ -1,5 +1,6 @@
 // Whole tasks on Django's admin site and Swagger UI: step by step, as a saved tool, and by bare CDP.
 import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
 import * as apps from '../support/apps.js';
 import { BUDGETS, measure } from '../support/tasks.js';
 import { mapValues, timed, within } from './measure.js';
@@ -7,6 +8,10 @@ import { alone, best, versus } from './row.js';
 import { bare } from './subjects/bare.js';
 
 const SAVED = 'saved';
+/** Lets a server hear of the navigation that starts a run, which it did not make itself. */
+const REST = 100;
+/** V8 has its best code cache for a script only from the third load on. */
+const ROUNDS = { runs: 5, warmUp: 2 };
 const SAVED_BUDGET = { calls: 1, tokens: 300 };
 
 /** Gives a function that deletes a user through the admin site, so that every run finds the same list. */
@@ -36,6 +41,7 @@ async function compare(stage, id, title, app, task) {
   const taker = (page, work) => async n => {
     await page.send('Network.clearBrowserCookies');
     await page.goto(app.origin + task.idle);
+    await setTimeout(REST);
     return task.attempt(n, work);
   };
   const all = {
@@ -58,7 +64,7 @@ async function compare(stage, id, title, app, task) {
       all[`${name}: start`] = () => Promise.reject(error);
     }
   }
-  const figures = await stage.inTurns(all, { runs: task.runs, warmUp: 1 });
+  const figures = await stage.inTurns(all, ROUNDS);
 
   // A peer's figure is the best of its scripts', for each figure by itself.
   const ways = (name, isSaved) => Object.keys(all).filter(key => key.startsWith(`${name}: `) && key.endsWith(SAVED) === isSaved);
@@ -87,7 +93,7 @@ export async function django(stage) {
       await remove(user.username);
     }
   }
-  await compare(stage, 'django', 'Django', app, { idle: '/users.json', attempt, runs: 3 });
+  await compare(stage, 'django', 'Django', app, { idle: '/users.json', attempt });
 }
 
 export async function swagger(stage) {
@@ -100,5 +106,5 @@ export async function swagger(stage) {
     assert.ok(done.last.includes(title), `no "${title}" in:\n${done.last}`);
     return done;
   }
-  await compare(stage, 'swagger', 'Swagger', app, { idle: '/openapi.json', attempt, runs: 3 });
+  await compare(stage, 'swagger', 'Swagger', app, { idle: '/openapi.json', attempt });
 }
