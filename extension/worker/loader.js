@@ -99,7 +99,7 @@ require('saw:module').start({
       on(page, 'load', lookSoon);
       on(context, 'toolchange', end);
       on(page, stop, end);
-      on(window, 'pagehide', end);
+      for (const view of withBlankFrames(window)) on(view, 'pagehide', end);
       await new Promise(resolve => (ended.signal.onabort = resolve));
       observer.disconnect();
       clearTimeout(timer);

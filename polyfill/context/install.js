@@ -9,13 +9,16 @@ const page = /** @type {any} */ (document);
 /** @type {(object: object) => unknown} */
 const getter = object => Object.getOwnPropertyDescriptor(object, 'modelContext')?.get;
 
+/** A script that ran before the SDK may have a variable called `origin`. */
+export const ownOrigin = () => (Object.getOwnPropertyDescriptor(window, 'origin')?.get ? window : location).origin;
+
 /**
  * Provides `document.modelContext`, unless the browser or the page already does.
  * @param {() => ToolDefinition[]} builtIns Tools that are listed before the page can take their names.
  */
 export function install(builtIns) {
   // A page may replace these globals before it first touches the API.
-  const host = { Promise, MessageChannel, origin, builtIns };
+  const host = { Promise, MessageChannel, origin: ownOrigin(), builtIns };
   const [documents, navigators, closedRoots] = [Document.prototype, Navigator.prototype, new WeakMap()];
   /** @type {Operations | undefined} */
   let operations;

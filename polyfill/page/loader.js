@@ -36,6 +36,13 @@ function watched(accessor, check) {
   };
 }
 
+/**
+ * The answer, or soon nothing if the page has yet to load.
+ * @param {Promise<string>} answer
+ */
+const unlessLoading = answer =>
+  document.readyState === 'complete' ? answer : Promise.race([answer, new Promise(resolve => setTimeout(resolve, 100))]);
+
 if (!Object.hasOwn(window, '__sawPage')) {
   try {
     const { start, ask, begin, returned, threw, reach, open, at } = require('saw:module');
@@ -49,7 +56,7 @@ if (!Object.hasOwn(window, '__sawPage')) {
       callable: async (/** @type {unknown} */ path) => at(String(path), access, read, true),
     });
     const module = Object.freeze({ ask, begin, returned, threw, reach, open, helper });
-    start({ callBridge, watched });
+    start({ callBridge, watched, unlessLoading });
     Object.defineProperty(window, '__sawPage', { value: module });
   } catch (error) {
     if (!(error instanceof WebAssembly.CompileError)) throw error;

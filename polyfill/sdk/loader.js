@@ -1,6 +1,6 @@
 // All that runs on a page until a meta-tool is called.
 import { answerLocally } from '../context/bridge.js';
-import { install } from '../context/install.js';
+import { install, ownOrigin } from '../context/install.js';
 import { metaTools } from '../context/meta-tools.js';
 import { host, probe } from './host.js';
 
@@ -20,7 +20,7 @@ function rule(/** @type {string} */ name) {
 /** Why this page can have no meta-tools. */
 function obstacle() {
   if (!isSecureContext) return 'The page is not a secure context. Serve it over HTTPS, or from localhost.';
-  if (!/^https?:/.test(origin)) return 'The page has no http(s) origin. Serve it from a server, and without a sandbox.';
+  if (!/^https?:/.test(ownOrigin())) return 'The page has no http(s) origin. Serve it from a server, and without a sandbox.';
   if (originAgentCluster === false) {
     return 'The page is not origin-keyed. Remove the header "Origin-Agent-Cluster: ?0" from the pages of this origin.';
   }

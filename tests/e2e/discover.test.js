@@ -4,6 +4,7 @@ import { describe, test } from 'node:test';
 import { ENGINES, allowedSites, appears, discover, leaves, listed, page } from '../fixtures/relay/pages.js';
 import { pageText } from '../support/client.js';
 import { STRICT_CSP } from '../support/site.js';
+import { until } from '../support/wait.js';
 
 const SEARCH = '<form toolname="search" tooldescription="Finds books"><input name="q" required><button>Go</button></form>';
 
@@ -79,6 +80,46 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
       assert.deepEqual(await listed(client, 'private'), []);
       await tab.eval(() => document.querySelector('iframe').remove());
       await leaves(client, 'inner');
+      await tab.eval(() => document.querySelector('iframe[srcdoc]').remove());
+      await leaves(client, 'blank');
+    });
+
+    test('a form that the user has to submit says so, and its call goes on when they have', async t => {
+      const { client, partner } = world;
+      const respond = "document.forms[0].onsubmit = event => (event.preventDefault(), event.respondWith(Promise.resolve('found')))";
+      const tab = await world.open(t, page(respond, SEARCH), partner);
+      assert.equal((await discover(client)).tools[0].userSubmits, true);
+      const text = await client.ok('call_tool', { name: 'search', arguments: { q: 'Emma' } });
+      assert.match(text, /^pending: The form is filled in/);
+      await tab.until(() => document.forms[0].q.value === 'Emma');
+      await tab.click('button');
+      assert.equal(pageText(await client.ok('resume', JSON.parse(/\{.*\}/.exec(text)[0]))), 'found');
+    });
+
+    test("a long list's labels can be had, beside an empty list and a name that clients reject", async t => {
+      const { client, partner } = world;
+      const options = Array.from({ length: 400 }, (_, n) => `<option value=${n}>Region ${n}</option>`).join('');
+      const fields = `<input name="user[email]" required><select name=region>${options}</select><select name=town></select>`;
+      const respond = `document.forms[0].onsubmit = event =>
+        (event.preventDefault(), event.respondWith(Promise.resolve([...new FormData(event.target).values()].join())))`;
+      await world.open(t, page(respond, `<form toolname=ship tooldescription=Ships toolautosubmit>${fields}<button>Go</button></form>`), partner);
+      assert.match((await discover(client)).tools[0].shortened, /`name`/);
+      const [{ inputSchema }] = (await discover(client, { name: 'ship' })).tools;
+      assert.match(inputSchema.properties.region.description, /"399": Region 399/);
+      assert.equal(await call('ship', { [inputSchema.required[0]]: 'a@b.test', region: '399' }), 'a@b.test,399');
+    });
+
+    test('a tool can wait for its page to load', async t => {
+      const { client, partner } = world;
+      const held = [];
+      const image = world.host((_, response) => held.push(response), partner);
+      const script = "tool('late', () => new Promise(resolve => ((window.began = true), addEventListener('load', () => resolve('loaded')))))";
+      const tab = await world.open(t, page(''), partner);
+      await tab.eval(url => void (location.href = url), world.host(page(script, `<img src="${image}">`), partner));
+      const result = client.ok((await appears(client, 'late')).name);
+      await tab.until(() => window.began === true);
+      (await until(() => held[0], 'the request for the image')).end();
+      assert.equal(pageText(await result), 'loaded');
     });
 
     test('a form in a shadow root is a declarative tool', async t => {

@@ -237,6 +237,47 @@ test('steps reach open shadow roots, and keep a password out of the dialog and t
   await until(() => inside(page, 'main', main => main.innerText.includes('Nothing recorded matches')), 'no match');
 });
 
+test('a password for a field that only an earlier step brings stays out of the trail', async t => {
+  const page = await open(t, { example: 'sdk', rules: 'data-inspect=allow data-register=allow' });
+  await page.eval(() => {
+    const button = document.body.appendChild(Object.assign(document.createElement('button'), { textContent: 'Unlock' }));
+    button.onclick = () => button.insertAdjacentHTML('afterend', '<input type=password aria-label=Word>');
+  });
+  const steps = [
+    { action: 'click', target: { role: 'button', name: 'Unlock' } },
+    { action: 'fill', target: { role: 'textbox', name: 'Word' }, value: '{{word}}' },
+  ];
+  await callTool(page, REGISTER, { name: 'unlock', description: 'Unlocks.', steps });
+  const result = callTool(page, 'unlock', { word: 'sample-secret' });
+  await answer(page);
+  await answer(page);
+  assert.equal(await result, 'Ran 2 steps.');
+  await click(page, '#launcher');
+  await click(page, '#trail-search');
+  await page.send('Input.insertText', { text: 'sample-secret' });
+  await until(() => inside(page, 'main', main => main.innerText.includes('Nothing recorded matches')), 'no match');
+});
+
+for (const declare of ['const', 'var']) {
+  test(`a page's own ${declare} called origin changes nothing`, async t => {
+    const site = await serve({ '/': `<!doctype html><script defer src=saw-sdk.js></script><script>${declare} origin = [51, 0]</script>`, '/saw-sdk.js': sdk });
+    const page = await plain.open(site.origin);
+    t.after(() => (site.close(), page.close()));
+    assert.deepEqual(await page.eval(async () => [...new Set((await document.modelContext.getTools()).map(tool => tool.origin))]), [site.origin]);
+  });
+}
+
+test('a form is suggested without its optional file field, and not if it needs a file', async t => {
+  const page = await open(t, { example: 'sdk', rules: ALLOW });
+  await page.eval(() => {
+    const form = (title, more) => `<form aria-label=${title}><input name=note><input type=file name=photo ${more}><button>Go</button></form>`;
+    document.body.insertAdjacentHTML('beforeend', form('Report', '') + form('Upload', 'required'));
+  });
+  const suggested = JSON.parse(pageText(await callTool(page, REGISTER, {})));
+  assert.ok(!suggested.some(({ name }) => name === 'upload'));
+  assert.match(await callTool(page, REGISTER, suggested.find(({ name }) => name === 'report')), /^Added report/);
+});
+
 test('it names the cause where it cannot work', async t => {
   const unkeyed = { host: 'unkeyed.localhost', headers: { 'origin-agent-cluster': '?0' } };
   for (const [options, cause] of [[{ host: 'insecure.test' }, /not a secure context/], [unkeyed, /Origin-Agent-Cluster: \?0/]]) {

@@ -1,5 +1,6 @@
 //! Saved tools: what one is, how it is written down, and how one is drawn from a form or from steps.
 
+pub mod arguments;
 pub mod draft;
 pub mod file;
 pub mod record;

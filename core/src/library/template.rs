@@ -106,7 +106,7 @@ fn uses(step: &Value) -> Vec<(String, Slot)> {
 }
 
 /// The parameters whose arguments go into a field or a prompt.
-pub fn typed(steps: &[Value]) -> Vec<String> {
+pub(super) fn typed(steps: &[Value]) -> Vec<String> {
     let types = |step: &&Value| matches!(step["action"].as_str(), Some("fill" | "type" | "dialog"));
     let values = steps.iter().filter(types).filter_map(|step| step["value"].as_str());
     values.flat_map(names_in).map(Into::into).collect()

@@ -101,11 +101,14 @@ fn nests_deeper(value: &Value, levels: usize) -> bool {
     }
 }
 
-/// Also drops draft 3's `"required": true`, which many hand-written schemas have.
+/// Also drops draft 3's `"required": true`, which many hand-written schemas have, and the empty
+/// `anyOf` that a form has for a list without options.
 fn normalise(node: &mut Value) {
     let Value::Object(members) = node else { return };
     members.retain(|keyword, value| {
-        !(rebases(keyword, value) || keyword == "required" && value.is_boolean())
+        !(rebases(keyword, value)
+            || keyword == "required" && value.is_boolean()
+            || keyword == "anyOf" && value.as_array().is_some_and(Vec::is_empty))
     });
     for (keyword, value) in members {
         match (applicator(keyword), value) {

@@ -2,6 +2,7 @@
 
 mod basic;
 mod limits;
+mod nulls;
 mod repair;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,6 @@ mod validate;
 
 pub use basic::BasicValidator;
 pub use limits::MAX_SCHEMA;
-pub use repair::{Repaired, repair};
+pub use repair::{Repaired, repair, repair_within};
 #[cfg(feature = "validate")]
 pub use validate::Validator;

@@ -6,7 +6,10 @@ use std::ptr;
 
 use serde_json::{Map, Value, json};
 
-use super::limits::{prepare, resolve};
+use super::{
+    limits::{prepare, resolve},
+    nulls::{self, Nulls},
+};
 use crate::{
     digest,
     redact::{Secrets, has_key},
@@ -41,34 +44,52 @@ pub struct Repaired {
     /// Parameters that are listed under another name, such as a form's `user[email]`, each after
     /// that name.
     renamed: Vec<(String, String)>,
+    nulls: Nulls,
 }
 
 impl Repaired {
-    /// Gives arguments their own names back.
+    /// Gives arguments their own names and their nulls back.
     pub fn restore(&self, arguments: Schema) -> Schema {
         let own = |name: String| {
             let renamed = self.renamed.iter().find(|(listed, _)| *listed == name);
             renamed.map_or(name, |(_, own)| own.clone())
         };
-        arguments.into_iter().map(|(name, value)| (own(name), value)).collect()
+        let mut arguments = arguments.into_iter().map(|(name, value)| (own(name), value)).collect();
+        self.nulls.fill(&mut arguments);
+        arguments
     }
 }
 
 /// The error completes "The schema cannot be used: …", and may quote the schema.
 pub fn repair(schema: &Value) -> Result<Repaired, String> {
+    first_that_fits(schema, DETAILS, MAX_REPAIRED)
+}
+
+/// [`repair`] with room for `most` bytes, which goes to descriptions. They have a list's labels.
+pub fn repair_within(schema: &Value, most: usize) -> Result<Repaired, String> {
+    let roomy = [most, most / 4].map(|description| Detail { description, ..DETAILS[0] });
+    first_that_fits(schema, roomy.into_iter().chain(DETAILS), most)
+}
+
+fn first_that_fits(
+    schema: &Value,
+    details: impl IntoIterator<Item = Detail>,
+    most: usize,
+) -> Result<Repaired, String> {
     let root = &prepare(schema)?;
-    for detail in DETAILS {
+    for detail in details {
         let mut schema = Shaper { root, detail, open: Vec::new() }.shape(root, 0);
         if !root.is_object() || !as_object(&mut schema) {
             return Err("it does not describe an object".into());
         }
+        let nulls = Nulls::take(&mut schema);
         let renamed = rename(&mut schema);
         finish(&mut schema);
-        if Value::Object(schema.clone()).to_string().len() <= MAX_REPAIRED {
-            return Ok(Repaired { schema, renamed });
+        if Value::Object(schema.clone()).to_string().len() <= most {
+            return Ok(Repaired { schema, renamed, nulls });
         }
     }
-    Err(format!("its parameters alone take over {MAX_REPAIRED} bytes"))
+    Err(format!("its parameters alone take over {most} bytes"))
 }
 
 /// Whether text can be shown to the model as it is, where masking it would change its meaning.
@@ -151,6 +172,9 @@ impl<'a> Shaper<'a> {
         self.open.pop();
         parts.into_iter().for_each(|part| merge(&mut out, part));
         self.describe(&mut out, &hints);
+        if nulls::is_named_in(members) && !out.is_empty() {
+            out.insert(nulls::MARK.into(), true.into());
+        }
         out
     }
 
@@ -202,7 +226,7 @@ impl<'a> Shaper<'a> {
     }
 }
 
-/// Some clients take only one type, and `null` as none. Leaving an argument out does as well.
+/// Some clients take only one type, and `null` as none.
 fn kind(value: &Value, hints: &mut Vec<String>) -> Option<Value> {
     let given = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let kinds: Vec<_> =
@@ -302,6 +326,7 @@ fn rename(root: &mut Schema) -> Vec<(String, String)> {
 
 /// What can be settled only once all parts are merged.
 fn finish(schema: &mut Schema) {
+    schema.shift_remove(nulls::MARK);
     let mut required = Vec::new();
     for name in take_list(schema, "required") {
         let known = name.as_str().and_then(|name| schema.get("properties")?.get(name)).is_some();

@@ -27,6 +27,22 @@ fn a_plain_schema_is_unchanged() {
 }
 
 #[test]
+fn a_required_member_that_may_be_null_is_left_out_for_it() {
+    let object = |p: Value| json!({"type": "object", "properties": {"p": p}, "required": ["p"]});
+    let mut schema = object(json!({"type": ["string", "null"]}));
+    let row = object(json!({"anyOf": [{"type": "integer"}, {"type": "null"}]}));
+    schema["properties"]["rows"] = json!({"type": "array", "items": row});
+    let repaired = repair(&schema).unwrap();
+    let listed = |kind| parameter(json!({"type": kind, "description": "(leave out for null)"}));
+    let mut expected = listed("string");
+    expected["properties"]["rows"] = json!({"type": "array", "items": listed("integer")});
+    assert_eq!(Value::Object(repaired.schema.clone()), expected);
+    let given = serde_json::from_value(json!({"rows": [{}, {"p": 1}]})).unwrap();
+    let restored = json!({"rows": [{"p": null}, {"p": 1}], "p": null});
+    assert_eq!(Value::Object(repaired.restore(given)), restored);
+}
+
+#[test]
 fn what_clients_reject_is_rewritten() {
     for (original, expected) in [
         (json!({"type": "array"}), json!({"type": "array", "items": {}})),

@@ -24,6 +24,8 @@ pub enum Request {
     /// Answered with [`Settled`], once the page has run what it had queued and, with `frame`, has
     /// been drawn.
     Settle { frame: bool },
+    /// [`Self::Settle`], which then also looks whether the field holds this text.
+    SettleHolding { frame: bool, text: String },
     /// Answered with the property's value as JSON.
     Probe { target: Target, property: Property },
     /// Answered with text, which is JSON for all but a plain [`Format::Text`].
@@ -177,6 +179,8 @@ pub struct Settled {
     pub busy: bool,
     /// A download was kept from starting.
     pub stopped_download: bool,
+    /// See [`Request::SettleHolding`].
+    pub holds: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -82,6 +82,8 @@ pub struct Form {
     pub selector: String,
     /// The parameters that go to a field for a password or a code.
     pub credentials: Vec<String>,
+    /// It has no `toolautosubmit`, so a call only fills it in.
+    pub user_submits: bool,
 }
 
 /// What came of running a page's tool.
@@ -145,6 +147,8 @@ pub enum Fault {
     ToolLeft,
     /// The request was not made, as the document may be about to be left.
     Unsteady,
+    /// The tool is still running in a page that has yet to load. The same request goes on waiting.
+    Loading,
     /// The tool has gone, or is no longer the one that was approved.
     ToolChanged,
     /// Names the part of the path that leads nowhere.
@@ -180,6 +184,7 @@ impl From<Fault> for Failure {
             Fault::Unsteady => {
                 Gone.because("The page is being left.", "Nothing ran. Look at the tab again.")
             }
+            Fault::Loading => Failed.because("The page is still loading.", "Try again."),
             Fault::ToolChanged => Gone.because(
                 "The page changed or removed the tool before it could run.",
                 "Nothing ran. List the tools again.",

@@ -39,9 +39,7 @@ pub async fn ask(request: String, lexicals: JsValue) -> String {
     match serde_json::from_str(&request) {
         Ok(ToPage::Inspect(request)) => answer(scope::inspect(&request, &lexicals)),
         Ok(ToPage::ListTools(containing)) => answer(webmcp::list(&containing).await),
-        Ok(ToPage::CallTool { call, tool, arguments }) => {
-            answer(webmcp::call(call, tool, &arguments).await)
-        }
+        Ok(ToPage::CallTool { call, tool, arguments }) => webmcp::call(call, tool, arguments).await,
         Ok(ToPage::AbortTool { call }) => {
             webmcp::abort(&call);
             answer(Ok(()))

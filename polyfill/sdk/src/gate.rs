@@ -106,7 +106,18 @@ impl Drop for Refused {
 
 /// `wish` completes "A script on this site wants to …".
 pub async fn pass(call: &Call, action: Action, wish: &str, details: Vec<Detail>) -> Result<()> {
-    let detail: Vec<_> = audit::secrets(|s| details.iter().map(|d| d.for_audit(s)).collect());
+    pass_but_record(call, action, wish, details.clone(), &details).await
+}
+
+/// [`pass`], where the user is shown more than the audit trail may keep.
+pub async fn pass_but_record(
+    call: &Call,
+    action: Action,
+    wish: &str,
+    details: Vec<Detail>,
+    recorded: &[Detail],
+) -> Result<()> {
+    let detail: Vec<_> = audit::secrets(|s| recorded.iter().map(|d| d.for_audit(s)).collect());
     let entry = |event, by: &str| Record {
         detail: detail.join("\n"),
         by: Some(by.into()),

@@ -9,7 +9,7 @@ use saw_core::{
         properties, route, schema_of,
         signature::Signature,
         template,
-        wire::{Form, Survey},
+        wire::{Field, FieldKind, Form, Survey},
     },
     outline::{Ref, Target},
     policy::Action,
@@ -30,7 +30,13 @@ fn invalid(cause: &str, next: &str) -> Failure {
 /// The forms that a tool can be made from.
 async fn forms(target: Option<Target>) -> Result<Vec<Form>> {
     let mut forms: Vec<Form> = ask_content(ToContent::Survey(Survey::Forms(target))).await?;
-    forms.retain(|form| !form.signs_in && form.left_out == 0 && !form.fields.is_empty());
+    // A page cannot read the user's files.
+    let is_file = |field: &Field| field.kind == FieldKind::File;
+    forms.retain_mut(|form| {
+        let needs_file = form.fields.iter().any(|field| is_file(field) && field.required);
+        form.fields.retain(|field| !is_file(field));
+        !needs_file && !form.signs_in && form.left_out == 0 && !form.fields.is_empty()
+    });
     Ok(forms)
 }
 
@@ -43,7 +49,7 @@ async fn of_form(call: &Call, form: String, schema: Option<&Map<String, Value>>)
     gate::pass(call, Action::Read, "read a form of this page", Vec::new()).await?;
     let form = forms(Some(target)).await?.into_iter().next().ok_or_else(|| {
         invalid(
-            "That form signs in, or has no fields, or too many.",
+            "That form signs in, needs a file, or has no fields or too many.",
             "Name another, or give `steps`.",
         )
     })?;

@@ -106,7 +106,7 @@ async fn ready(target: Option<&Target>, intent: Intent) -> Result<Aimed> {
 async fn into_credentials(steps: &[Filled]) -> Result<Vec<&Filled>> {
     let (mut focus, mut typing, mut fields) = (None, Vec::new(), Vec::new());
     for it in steps {
-        focus = it.step.target().filter(|_| it.step.is_input()).or(focus);
+        focus = it.step.focus_after(focus);
         if let (Some(field), Some(_)) = (focus, it.step.typed()) {
             typing.push(it);
             fields.push(field.clone());

@@ -4,12 +4,11 @@ use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use saw_core::{
     FailureKind, Result,
-    library::{Body, SavedTool, properties, signature::Signature, template},
+    library::{Body, SavedTool, arguments::refuse_keys, signature::Signature, template},
     policy::Action,
     question::Detail,
-    redact::has_key,
     schema::BasicValidator,
-    text::{clip, quoted},
+    text::clip,
     wire::page::{Definition, Offers, ToPage},
 };
 use serde_json::{Map, Value};
@@ -59,23 +58,24 @@ pub async fn add(tool: SavedTool) -> Result<()> {
     ask_page(&ToPage::Publish(all), JsValue::UNDEFINED).await
 }
 
-pub async fn run(call: &Call, mut arguments: Map<String, Value>) -> Result<()> {
+pub async fn run(call: &Call, arguments: Map<String, Value>) -> Result<()> {
     let tool = find(&call.tool).ok_or_else(|| {
         FailureKind::NotFound.because("There is no such tool.", "List them again.")
     })?;
-    for (name, schema) in properties(&tool.input_schema) {
-        if let Some(default) = schema.get("default").filter(|it| !it.is_null()) {
-            arguments.entry(name).or_insert_with(|| default.clone());
-        }
-    }
-    check_arguments(&tool, &arguments)?;
+    let arguments = tool.completed(arguments)?;
+    refuse_keys(&arguments)?;
+    validator(&tool)?.check(&arguments.clone().into())?;
     let pass = async || {
-        let details = vec![
-            Detail::text("The tool says of itself", clip(&tool.description, 500)),
-            Detail::arguments(&arguments, &call.secrets()),
-        ];
+        let details = |arguments| {
+            vec![
+                Detail::text("The tool says of itself", clip(&tool.description, 500)),
+                Detail::arguments(arguments, &call.secrets()),
+            ]
+        };
+        let recorded = tool.recorded(&arguments);
+        let wish = format!("call the tool {}", tool.name);
         let action = Action::CallTool { tool: tool.key(), runs_code: tool.body.runs_code() };
-        gate::pass(call, action, &format!("call the tool {}", tool.name), details).await
+        gate::pass_but_record(call, action, &wish, details(&arguments), &details(&recorded)).await
     };
     match &tool.body {
         Body::Code(source) => {
@@ -95,22 +95,5 @@ pub async fn run(call: &Call, mut arguments: Map<String, Value>) -> Result<()> {
             pass().await?;
             steps::run(call, &tool.key(), &filled).await
         }
-    }
-}
-
-fn check_arguments(tool: &SavedTool, arguments: &Map<String, Value>) -> Result<()> {
-    let all = Value::Object(arguments.clone());
-    if has_key(&all.to_string()) {
-        return Err(FailureKind::Refused.because(
-            "An argument is shaped like an API key or a private key.",
-            "Nothing ran. Ask the user to enter it themselves.",
-        ));
-    }
-    // Only code could make use of an argument that the schema lacks.
-    let is_unknown = |name: &&String| properties(&tool.input_schema).all(|(own, _)| own != *name);
-    match arguments.keys().find(is_unknown) {
-        Some(name) if !matches!(tool.body, Body::Code(_)) => Err(FailureKind::Invalid
-            .because(format!("The tool has no parameter {}.", quoted(name)), "Nothing ran.")),
-        _ => validator(tool)?.check(&all),
     }
 }

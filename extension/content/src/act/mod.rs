@@ -13,7 +13,10 @@ mod watch;
 use saw_core::{
     FailureKind, Result,
     outline::Target,
-    steps::{Request, wire::Deed},
+    steps::{
+        Request,
+        wire::{Deed, Settled},
+    },
 };
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -85,6 +88,10 @@ pub async fn handle(request: Request) -> crate::Answer {
         Request::FrameAt(point) => answer(Ok(pointer::frame_at(point))),
         Request::Do(deed) => answer(perform(deed)),
         Request::Settle { frame } => answer(Ok(watch::settle(frame).await)),
+        Request::SettleHolding { frame, text } => {
+            let settled = watch::settle(frame).await;
+            answer(Ok(Settled { holds: perform(Deed::Holds(text)) == Ok(true), ..settled }))
+        }
         Request::Probe { target, property } => answer(extract::probe(&target, property)),
         Request::Extract { target, format, attributes } => {
             answer(extract::extract(target.as_ref(), format, &attributes))

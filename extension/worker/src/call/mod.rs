@@ -70,6 +70,9 @@ pub struct CallState {
     /// Whether the caller is waiting for the reply now, rather than having been told `pending`.
     attended: Cell<bool>,
     returned: Signal,
+    /// A form waits for the user, which the caller is told at once.
+    is_at_form: Cell<bool>,
+    reached_form: Signal,
     ender: Cell<Option<oneshot::Sender<Failure>>>,
 }
 
@@ -170,6 +173,8 @@ fn start(
         typed: RefCell::default(),
         attended: Cell::new(true),
         returned: Signal::default(),
+        is_at_form: Cell::default(),
+        reached_form: Signal::default(),
         ender: Cell::new(Some(ender)),
     });
     RUNNING.with_borrow_mut(|calls| calls.push(call.clone()));

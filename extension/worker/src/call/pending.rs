@@ -12,11 +12,13 @@ use saw_core::{
 };
 use serde_json::{Map, Value};
 
-use super::{Call, cancel_on_drop, start};
-use crate::task::{now, within};
+use super::{Call, CallState, cancel_on_drop, start};
+use crate::task::{now, sleep, unless, within};
 
 /// How long a client has to come back for a reply.
 const KEPT_FOR: Millis = 15 * 60 * 1000;
+/// A form that has refused nothing after this long is filled in.
+const FILL_TIME: Millis = 1000;
 
 struct Waiting {
     call: Call,
@@ -44,19 +46,34 @@ pub async fn from_client(request: wire::Call) -> Reply {
     call.attended.set(true);
     call.returned.raise();
     let cancel = cancel_on_drop(&call);
-    let reply = within(patience, &mut waiting.reply).await;
+    let reply = within(patience, unless(&mut waiting.reply, call.reached_form.next())).await;
     cancel.dismiss();
-    if let Some(reply) = reply {
+    if let Some(Ok(reply)) = reply {
         return reply.expect("a call's task always replies");
     }
     call.attended.set(false);
     PENDING.with_borrow_mut(|pending| pending.insert(call.id.clone(), (waiting, now())));
     let state = if call.asking.get() {
         "The user has not answered the dialog in their browser yet"
+    } else if call.is_at_form.get() {
+        "The form is filled in, and the site leaves submitting it to the user. Ask them to"
     } else {
         "The call is still running"
     };
     Reply::text(format!("pending: {state}. Call resume with {{\"call\":\"{}\"}}.", call.id))
+}
+
+impl CallState {
+    /// Waits for a form that the user has to submit. Only the caller can tell them so.
+    pub async fn until_submitted<T>(&self, running: impl Future<Output = T>) -> T {
+        let mut running = Box::pin(running);
+        if let Ok(early) = unless(&mut running, sleep(FILL_TIME)).await {
+            return early;
+        }
+        self.is_at_form.set(true);
+        self.reached_form.raise();
+        running.await
+    }
 }
 
 /// The calls whose reply nobody has come back for.

@@ -4,9 +4,10 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use saw_core::{
     Failure, FailureKind, Result,
+    library::{SavedTool, arguments::refuse_keys},
     policy::{Action, ToolKey},
     question::Detail,
-    redact::{MASK, Secrets, has_key},
+    redact::{MASK, Secrets},
     schema::Validator,
     text::clip,
 };
@@ -23,24 +24,11 @@ thread_local! {
     static VALIDATORS: RefCell<HashMap<String, Rc<Result<Validator, String>>>> = RefCell::default();
 }
 
-/// Checks the arguments, and says what the user is asked. Those that are `typed` stay out of the
-/// trail, since their fields may turn out to be for credentials.
-pub fn need(
-    tool: ToolKey,
-    runs_code: bool,
-    description: &str,
-    schema: &Map<String, Value>,
-    arguments: &Map<String, Value>,
-    typed: &[String],
-) -> Result<Need> {
-    check(&tool, schema, arguments)?;
-    let mut recorded = arguments.clone();
-    recorded
-        .iter_mut()
-        .filter(|(name, _)| typed.contains(name))
-        .for_each(|(_, it)| *it = MASK.into());
-    Ok(question(tool, runs_code, description)
-        .showing_but_recording(table(arguments), table(&recorded)))
+/// Checks the arguments of a saved tool, and says what the user is asked.
+pub fn need(tool: &SavedTool, key: ToolKey, arguments: &Map<String, Value>) -> Result<Need> {
+    check(&key, &tool.input_schema, arguments)?;
+    Ok(question(key, tool.body.runs_code(), &tool.description)
+        .showing_but_recording(table(arguments), table(&tool.recorded(arguments))))
 }
 
 /// [`need`], for a page's own tool. What goes to a form's password field is a credential, whatever
@@ -74,27 +62,12 @@ fn unusable(fault: &str) -> Failure {
         .with_page_text(fault)
 }
 
-fn holds_key(value: &Value) -> bool {
-    match value {
-        Value::String(text) => has_key(text),
-        Value::Array(items) => items.iter().any(holds_key),
-        Value::Object(members) => members.iter().any(|(name, it)| has_key(name) || holds_key(it)),
-        _ => false,
-    }
-}
-
 fn check(
     tool: &ToolKey,
     schema: &Map<String, Value>,
     arguments: &Map<String, Value>,
 ) -> Result<()> {
-    let arguments = Value::Object(arguments.clone());
-    if holds_key(&arguments) {
-        return Err(FailureKind::Refused.because(
-            "An argument is shaped like an API key or a private key.",
-            "Nothing ran. Ask the user to enter it themselves.",
-        ));
-    }
+    refuse_keys(arguments)?;
     let validator = VALIDATORS.with_borrow_mut(|known| {
         if known.len() == MOST_VALIDATORS && !known.contains_key(&tool.hash) {
             known.clear();
@@ -102,7 +75,7 @@ fn check(
         let compile = || Rc::new(Validator::new(&Value::Object(schema.clone())));
         known.entry(tool.hash.clone()).or_insert_with(compile).clone()
     });
-    (*validator).as_ref().map_err(|fault| unusable(fault))?.check(&arguments)
+    (*validator).as_ref().map_err(|fault| unusable(fault))?.check(&Value::Object(arguments.clone()))
 }
 
 fn table(arguments: &Map<String, Value>) -> Detail {

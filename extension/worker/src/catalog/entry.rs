@@ -105,7 +105,7 @@ impl Entry {
         self.repaired.get_or_init(attempt).as_ref()
     }
 
-    /// The arguments of a call by the listed name, as the tool takes them.
+    /// Arguments that follow the listed schema or the original, as the tool takes them.
     pub fn own_arguments(&self, arguments: Map<String, Value>) -> Map<String, Value> {
         match self.repaired() {
             Ok(repaired) => repaired.restore(arguments),

@@ -19,7 +19,7 @@ pub use arguments::{need, need_of};
 pub use entry::{Entry, Group, Kind};
 pub use news::{await_news, with_news};
 pub use outcome::output_of;
-pub use read::{MAX_FRAMES, frames, group_of};
+pub use read::{MAX_FRAMES, followed, frames, group_of};
 use saw_core::{
     Millis, Origin,
     library::SavedTool,

@@ -4,13 +4,16 @@ use std::{cell::RefCell, pin::pin, rc::Rc};
 
 use futures::{future::maybe_done, poll};
 use saw_chrome as chrome;
-use saw_core::{Millis, Origin, Result, wire::page::Offers};
+use saw_core::{Millis, Origin, Result, steps::Load, wire::page::Offers};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Group, watch::keep};
+use super::{
+    Group,
+    watch::{found_in, keep},
+};
 use crate::{
-    browser::{Document, TabId},
+    browser::{Document, TabId, activity},
     page::{
         Page,
         webmcp::{Search, Watched, World},
@@ -26,6 +29,8 @@ const PROMPT_READS: u32 = 8;
 const LONGEST_PAUSE: Millis = 1000;
 /// A change after this long is no longer part of a loop.
 const CALM: f64 = 250.0;
+/// How long a page that is loading is left alone.
+const FIRST_READ: Millis = 200;
 
 thread_local! {
     /// The reads under way, each with the time at which it began.
@@ -93,9 +98,19 @@ pub(super) async fn settled(tab: Option<TabId>, patience: Millis) {
     }
 }
 
+/// What the watches of a loaded page have found, once the reads under way have ended.
+pub async fn followed(top: &Document) -> Option<Vec<Rc<Group>>> {
+    activity::of(top.tab, |own| own.has_reached(Load::Load)).then_some(())?;
+    settled(Some(top.tab), FIRST_READ).await;
+    let is_busy = READING.with_borrow(|reads| reads.iter().any(|(tab, _)| *tab == top.tab));
+    found_in(top).filter(|_| !is_busy)
+}
+
 /// Ends when the document can no longer be asked. `first` is dropped once a read has begun.
 pub(super) async fn follow(watched: &Watched, first: impl Sized) {
     let (document, mut first, mut in_a_row) = (watched.document(), Some(first), 0_u32);
+    // Most pages have no tools before they have loaded, and asking would only slow that.
+    within(FIRST_READ, activity::until(document.tab, |own| own.has_reached(Load::Load))).await;
     loop {
         let read = (in_a_row < PROMPT_READS).then(|| reading(document.tab));
         first.take();

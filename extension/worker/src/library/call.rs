@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use saw_core::{
     Failure, FailureKind, Millis, Result,
-    library::{Body, SavedTool, properties, route::page_of, signature::Signature, template},
+    library::{Body, SavedTool, route::page_of, signature::Signature, template},
     question::Detail,
     text::quoted,
 };
@@ -65,23 +65,6 @@ pub async fn meant(call: &Call, tab: Option<&str>, name: &str) -> Result<Option<
     Ok(tools.pop())
 }
 
-/// Adds the schema's defaults. Only code could make use of an argument that the schema lacks.
-fn completed(tool: &SavedTool, mut arguments: Map<String, Value>) -> Result<Map<String, Value>> {
-    let known: Vec<_> = properties(&tool.input_schema).map(|(name, _)| name.as_str()).collect();
-    let unknown = arguments.keys().find(|name| !known.contains(&name.as_str()));
-    if let (Some(name), false) = (unknown, matches!(tool.body, Body::Code(_))) {
-        let failure = FailureKind::Invalid
-            .because(format!("The tool has no parameter {}.", quoted(name)), "Nothing ran.");
-        return Err(failure.with_page_text(format!("Parameters: {}", known.join(", "))));
-    }
-    for (name, schema) in properties(&tool.input_schema) {
-        if let Some(default) = schema.get("default").filter(|it| !it.is_null()) {
-            arguments.entry(name).or_insert_with(|| default.clone());
-        }
-    }
-    Ok(arguments)
-}
-
 /// What a call will do, worked out before the user is asked.
 enum Work<'t> {
     Code(&'t str),
@@ -97,11 +80,8 @@ pub async fn run(
     arguments: Map<String, Value>,
 ) -> Result<Output> {
     let (key, runs_code) = (tool.key(), tool.body.runs_code());
-    let arguments = completed(tool, arguments)?;
-    let typed =
-        if let Body::Steps(steps) = &tool.body { template::typed(steps) } else { Vec::new() };
-    let (description, schema) = (&tool.description, &tool.input_schema);
-    let mut need = catalog::need(key.clone(), runs_code, description, schema, &arguments, &typed)?
+    let arguments = tool.completed(arguments)?;
+    let mut need = catalog::need(tool, key.clone(), &arguments)?
         .offering_consequential(!runs_code && call.document.is_none());
     let work = match &tool.body {
         Body::Code(code) => Work::Code(code),

@@ -19,5 +19,5 @@ pub async fn search(call: &Call, query: &str) -> Result<Output> {
     let of_origins = tools.chunk_by(|a, b| a.origin == b.origin);
     let groups =
         of_origins.map(|tools| Rc::new(Group::saved(tools[0].origin.clone(), tools.into())));
-    Ok(discover::listing("saved tools", &groups.collect::<Vec<_>>()))
+    Ok(discover::listing("saved tools", &groups.collect::<Vec<_>>(), &query))
 }

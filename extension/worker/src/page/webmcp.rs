@@ -14,7 +14,7 @@ use super::{PROMPT, Page, inject};
 use crate::{
     browser::Document,
     settings,
-    task::{OnDrop, Signal, now, spawn, within},
+    task::{OnDrop, Signal, now, sleep, spawn, within},
 };
 
 /// A tool may wait for the user, as a form does that they have to submit.
@@ -22,6 +22,8 @@ const TOOL_TIME: Millis = 10 * 60 * 1000;
 
 /// How often the tools of a page that is slow to load are read.
 const LOADING_POLL: Millis = 500;
+/// Between two requests for a running tool's outcome, so that the page can fire its load event.
+const LOADING_GAP: Millis = 20;
 
 thread_local! {
     static LOAD_PROGRESS: Signal = Signal::default();
@@ -134,7 +136,15 @@ impl Page {
                 within(PROMPT, ask::<()>(&document, world, &ToPage::AbortTool { call })).await;
             });
         });
-        let outcome = self.bounded(TOOL_TIME, ask(&self.document, world, &request)).await?;
+        let outcome = async {
+            loop {
+                match ask(&self.document, world, &request).await {
+                    Err(failure) if failure == Fault::Loading.into() => sleep(LOADING_GAP).await,
+                    outcome => return outcome,
+                }
+            }
+        };
+        let outcome = self.bounded(TOOL_TIME, outcome).await?;
         abort.dismiss();
         Ok(outcome)
     }

@@ -106,9 +106,8 @@ async fn by_listed_name(
     arguments: Map<String, Value>,
 ) -> Result<Output> {
     let entry = &group.entries[at];
-    let arguments = entry.own_arguments(arguments);
     if let Kind::Saved(tool) = &entry.kind {
-        return library::run(call, tab, tool, arguments).await;
+        return library::run(call, tab, tool, entry.own_arguments(arguments)).await;
     }
     let (document, _) = group.page();
     if tab.is_some() && tabs::resolve(call, tab).await? != document.tab {
@@ -172,6 +171,12 @@ async fn offered(
 ) -> Result<Output> {
     let ((document, world), offer) =
         (group.page(), entry.offer().expect("a document's group holds offers"));
+    let arguments = entry.own_arguments(arguments);
     let page = gate::enter(call, document.clone(), catalog::need_of(entry, &arguments)?).await?;
-    catalog::output_of(&page, page.run_tool(*world, offer.clone(), arguments).await).await
+    let running = page.run_tool(*world, offer.clone(), arguments);
+    let outcome = match offer.form.as_ref().is_some_and(|form| form.user_submits) {
+        true => call.until_submitted(running).await,
+        false => running.await,
+    };
+    catalog::output_of(&page, outcome).await
 }

@@ -6,6 +6,7 @@ use futures::future::join_all;
 use saw_core::{
     Millis, Origin, Result,
     audit::{Event, Record},
+    schema::{Repaired, repair_within},
     text::count,
     tools::{DiscoverTools, Source},
     wire::page::Definition,
@@ -28,6 +29,8 @@ use crate::{
 /// Bytes of tools in full, and then of names alone. Gemini CLI cuts a result at 40,000 characters.
 const MAX_DESCRIBED: usize = 24_000;
 const MAX_NAMED: usize = 4000;
+/// Leaves room for the rest of its tool.
+const MAX_SCHEMA_SHOWN: usize = 18_000;
 const MAX_BODY: usize = 10_000;
 /// One frame that is busy must not keep the other tools from being listed.
 const FRAME_TIME: Millis = 2000;
@@ -53,15 +56,18 @@ pub async fn groups_of(page: &Page, containing: &str, search: Search) -> Result<
     Ok([own?].into_iter().chain(of_frames.into_iter().flatten()).collect())
 }
 
-/// The saved tools that apply, then [`groups_of`].
-async fn everything(page: &Page, containing: &str, search: Search) -> Result<Vec<Rc<Group>>> {
+/// The saved tools that apply, then `offered`.
+async fn with_saved(
+    page: &Page,
+    containing: &str,
+    offered: Vec<Rc<Group>>,
+) -> Result<Vec<Rc<Group>>> {
     let mut saved = library::applying(page.document());
     if !saved.is_empty() {
         library::publish(page).await?;
     }
     saved.retain(|tool| tool.name.contains(containing));
-    let saved = catalog::saved_group(&page.document().origin, saved);
-    Ok([saved].into_iter().chain(groups_of(page, containing, search).await?).collect())
+    Ok([catalog::saved_group(&page.document().origin, saved)].into_iter().chain(offered).collect())
 }
 
 /// Each tool, and whether its own name means an earlier one.
@@ -75,7 +81,11 @@ fn entries(groups: &[Rc<Group>]) -> Vec<(&Origin, &Entry, bool)> {
 /// The tools of a page's origin that `call_tool` reaches there by their own names, saved ones
 /// first. On a page that has none, nothing is injected or started.
 pub async fn tools_of(page: &Page) -> Result<Vec<Definition>> {
-    let groups = everything(page, "", Search::Quick).await?;
+    let offered = match catalog::followed(page.document()).await {
+        Some(groups) => groups,
+        None => groups_of(page, "", Search::Quick).await?,
+    };
+    let groups = with_saved(page, "", offered).await?;
     let own = entries(&groups)
         .into_iter()
         .filter(|(origin, _, hidden)| !hidden && **origin == page.document().origin);
@@ -88,11 +98,15 @@ struct Discovered<'a> {
     name: &'a str,
     description: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    input_schema: Option<&'a Map<String, Value>>,
+    input_schema: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shortened: Option<&'static str>,
     annotations: Map<String, Value>,
     source: Source,
     #[serde(skip_serializing_if = "Option::is_none")]
     form_selector: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user_submits: Option<bool>,
     origin: &'a Origin,
     /// Given where the own name means another tool.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,21 +115,32 @@ struct Discovered<'a> {
     withheld: Option<String>,
 }
 
-fn describe(origin: &Origin, entry: &Entry, hidden: bool) -> Value {
+/// A schema that takes more room than this is shown in a shorter form.
+fn is_long(entry: &Entry) -> bool {
+    let size = |tool: &Definition| json!(tool.input_schema).to_string().len();
+    entry.definition().is_ok_and(|tool| size(tool) > MAX_DESCRIBED / 2)
+}
+
+/// A tool that was `asked_for` by its name gets all the room that there is.
+fn describe(origin: &Origin, entry: &Entry, hidden: bool, asked_for: bool) -> Value {
     let (definition, repaired) = (entry.definition().ok(), entry.repaired());
-    // The short form keeps a tool with a very large schema within reach.
-    let fits = |schema: &&Map<String, Value>| json!(schema).to_string().len() <= MAX_DESCRIBED / 2;
-    let schema = |short| definition.map(|it| &it.input_schema).filter(fits).unwrap_or(short);
+    let schema = |short: &Repaired| match definition.map(|tool| &tool.input_schema) {
+        Some(own) if !is_long(entry) => own.clone(),
+        Some(own) if asked_for => repair_within(&own.clone().into(), MAX_SCHEMA_SHOWN)
+            .map_or_else(|_| short.schema.clone(), |roomy| roomy.schema),
+        _ => short.schema.clone(),
+    };
+    let form = entry.offer().and_then(|offer| offer.form.as_ref());
     json!(Discovered {
         name: entry.name(),
         description: entry.description(),
-        input_schema: repaired.ok().map(|repaired| schema(&repaired.schema)),
+        input_schema: repaired.ok().map(schema),
+        shortened: (is_long(entry) && repaired.is_ok() && !asked_for)
+            .then_some("Give this tool's `name` for more of its schema."),
         annotations: definition.map(|it| it.annotations.clone()).unwrap_or_default(),
         source: entry.source(),
-        form_selector: entry
-            .offer()
-            .and_then(|offer| offer.form.as_ref())
-            .map(|form| saw_core::text::prefix(&form.selector, 200)),
+        form_selector: form.map(|form| saw_core::text::prefix(&form.selector, 200)),
+        user_submits: form.filter(|form| form.user_submits).map(|_| true),
         origin,
         call_as: entry.listed_name.as_deref().filter(|_| hidden),
         withheld: repaired.err().map(|fault| format!("Its inputSchema cannot be used: {fault}.")),
@@ -123,7 +148,7 @@ fn describe(origin: &Origin, entry: &Entry, hidden: bool) -> Value {
 }
 
 /// Answers with `groups` as JSON that stays valid however many there are. `source` labels it.
-pub fn listing(source: &str, groups: &[Rc<Group>]) -> Output {
+pub fn listing(source: &str, groups: &[Rc<Group>], name: &str) -> Output {
     let entries = entries(groups);
     let total = entries.len() + groups.iter().map(|group| group.more).sum::<usize>();
     let within = |most: usize| {
@@ -133,7 +158,9 @@ pub fn listing(source: &str, groups: &[Rc<Group>]) -> Output {
             size <= most
         }
     };
-    let described = entries.iter().map(|(origin, entry, hidden)| describe(origin, entry, *hidden));
+    let described = entries
+        .iter()
+        .map(|(origin, entry, hidden)| describe(origin, entry, *hidden, entry.name() == name));
     let tools: Vec<_> = described.take_while(within(MAX_DESCRIBED)).collect();
     let left_out = total - tools.len();
     let names = entries[tools.len()..].iter().map(|(_, entry, _)| Value::from(entry.name()));
@@ -155,7 +182,7 @@ pub async fn run(call: &Call, DiscoverTools { tab, query, name }: DiscoverTools)
     }
     let page = gate::enter(call, tabs::document(call, tab.as_deref()).await?, reading()).await?;
     let name = name.unwrap_or_default();
-    let groups = everything(&page, &name, Search::Thorough).await?;
+    let groups = with_saved(&page, &name, groups_of(&page, &name, Search::Thorough).await?).await?;
     call.names_tools.set(true);
     let origin = &page.document().origin;
 
@@ -163,7 +190,7 @@ pub async fn run(call: &Call, DiscoverTools { tab, query, name }: DiscoverTools)
     let found = call.record(Event::Discovered, Some(origin.clone()), count(names.len(), "tool"));
     audit::note(Record { detail: names.join(", "), ..found });
     let is_mixed = groups.iter().any(|group| group.origin != *origin && !group.entries.is_empty());
-    let output = listing(if is_mixed { "several sites" } else { origin.as_str() }, &groups);
+    let output = listing(if is_mixed { "several sites" } else { origin.as_str() }, &groups, &name);
     let Some(tool) = library::find(origin, &name) else { return Ok(output) };
     let body = format!("url: {}\n{}:\n{}", tool.start_url, tool.body.kind(), tool.body.text());
     Ok(output.say("It is saved as:").quote_up_to(page.permit(), &body, MAX_BODY))

@@ -7,11 +7,17 @@ use serde_json::{Map, Value};
 use wasm_bindgen::prelude::*;
 
 use super::{context, describe, entries, extras, start_of};
-use crate::{js, result::render_thrown};
+use crate::{answer, call_loader, js, result::render_thrown};
 
 thread_local! {
-    /// The `AbortController` of each call that is running.
-    static RUNNING: RefCell<Vec<(String, JsValue)>> = RefCell::default();
+    static RUNNING: RefCell<Vec<Running>> = RefCell::default();
+}
+
+struct Running {
+    id: String,
+    controller: JsValue,
+    /// A promise of the answer.
+    answer: JsValue,
 }
 
 /// Keeps the latest event of one type, until it is dropped.
@@ -39,22 +45,33 @@ impl Drop for Latest {
     }
 }
 
-pub async fn call(
-    id: String,
-    approved: Offer,
-    arguments: &Map<String, Value>,
-) -> Result<Outcome, Fault> {
+/// Starts the tool, or goes on waiting for it. Chrome holds back a page's load event while a request
+/// is unanswered, and the tool may be waiting for that.
+pub async fn call(id: String, approved: Offer, arguments: Map<String, Value>) -> String {
+    let running = take(&id).unwrap_or_else(|| start(id.clone(), approved, arguments));
+    let waited = call_loader("unlessLoading", &[&running.answer]);
+    RUNNING.with_borrow_mut(|all| all.push(running));
+    match js::settled(waited).await.ok().and_then(|answer| answer.as_string()) {
+        Some(answer) => {
+            take(&id);
+            answer
+        }
+        None => answer(Err::<(), _>(Fault::Loading)),
+    }
+}
+
+fn start(id: String, approved: Offer, arguments: Map<String, Value>) -> Running {
     let controller = js::construct("AbortController").unwrap_or_default();
     let options = js::object(&[("signal", &js::get(&controller, "signal"))]);
-    RUNNING.with_borrow_mut(|running| running.push((id.clone(), controller)));
     let input = match approved.form {
         Some(_) => input(&arguments.iter().map(|(name, it)| (name.clone(), spelt(it))).collect()),
-        None => input(arguments),
+        None => input(&arguments),
     };
     let _ = js::call(&extras(), "exactly", &[&input]);
-    let outcome = run(Offer { form: None, ..approved }, &input, &options).await;
-    take(&id);
-    outcome
+    let outcome = async move {
+        Ok(answer(run(Offer { form: None, ..approved }, &input, &options).await).into())
+    };
+    Running { id, controller, answer: wasm_bindgen_futures::future_to_promise(outcome).into() }
 }
 
 /// Chromium fills a form with six digits of a number, but with all of its text.
@@ -120,14 +137,12 @@ fn input(arguments: &Map<String, Value>) -> JsValue {
     input
 }
 
-fn take(id: &str) -> Option<JsValue> {
-    RUNNING
-        .with_borrow_mut(|running| running.extract_if(.., |(own, _)| own == id).next())
-        .map(|(_, controller)| controller)
+fn take(id: &str) -> Option<Running> {
+    RUNNING.with_borrow_mut(|running| running.extract_if(.., |own| own.id == id).next())
 }
 
 pub fn abort(id: &str) {
-    if let Some(controller) = take(id) {
+    if let Some(Running { controller, .. }) = take(id) {
         let _ = js::call(&controller, "abort", &[]);
     }
 }

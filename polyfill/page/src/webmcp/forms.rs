@@ -28,6 +28,11 @@ pub fn inherited(class: &str, name: &str, object: &JsValue) -> JsValue {
     js::call(&js::global("Reflect"), "get", &[&prototype, &name.into(), object]).unwrap_or_default()
 }
 
+fn attribute(form: &JsValue, name: &str) -> JsValue {
+    let read = inherited("Element", "getAttribute", form);
+    js::call(&read, "call", &[form, &name.into()]).unwrap_or(JsValue::NULL)
+}
+
 fn select(root: &JsValue, selector: &str) -> impl Iterator<Item = JsValue> + use<> {
     js::items(&js::call(root, "querySelectorAll", &[&selector.into()]).unwrap_or_default())
 }
@@ -63,18 +68,18 @@ impl Finder {
         let fields =
             js::items(&inherited("HTMLFormElement", "elements", &form)).filter(is_credential);
         let names = fields.filter_map(|field| js::get(&field, "name").as_string());
-        Some(Form { selector, credentials: names.map(|name| name.trim().into()).collect() })
+        Some(Form {
+            selector,
+            credentials: names.map(|name| name.trim().into()).collect(),
+            user_submits: attribute(&form, "toolautosubmit").is_null(),
+        })
     }
 
     /// Where the API is not our polyfill's, a form is known by its name and description.
     fn search(&mut self, offer: &Offer, entry: &JsValue, selector: &str) -> Option<JsValue> {
         let (document, description) =
             (js::get(&window_of(entry), "document"), js::get(entry, "description"));
-        let is_its = |form: &JsValue| {
-            let attribute = inherited("Element", "getAttribute", form);
-            js::call(&attribute, "call", &[form, &"tooldescription".into()])
-                .is_ok_and(|it| it == description)
-        };
+        let is_its = |form: &JsValue| attribute(form, "tooldescription") == description;
         let find = || {
             let roots = [document.clone()].into_iter().chain(ROOTS.with_borrow(Vec::clone));
             roots.flat_map(|root| select(&root, selector)).find(is_its)

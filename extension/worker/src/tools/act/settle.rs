@@ -81,7 +81,17 @@ impl Run {
     /// After an input in `page`. With `shows`, it should change something, so a page that has not
     /// changed gets until it has been drawn.
     pub async fn settle(&mut self, page: &Page, shows: bool) -> Result<Settled> {
-        let settled = self.quiet(page, shows).await?;
+        self.settle_holding(page, shows, None).await
+    }
+
+    /// [`Self::settle`], which spares a trip to the page by also telling whether it holds `text`.
+    pub async fn settle_holding(
+        &mut self,
+        page: &Page,
+        shows: bool,
+        text: Option<&str>,
+    ) -> Result<Settled> {
+        let settled = self.quiet(page, shows, text).await?;
         if settled.stopped_download {
             self.note("The page tried to download a file. Use a download step to save it.");
         }
@@ -92,7 +102,7 @@ impl Run {
     }
 
     /// Until the page is quiet, or is being left.
-    async fn quiet(&mut self, page: &Page, mut shows: bool) -> Result<Settled> {
+    async fn quiet(&mut self, page: &Page, mut shows: bool, text: Option<&str>) -> Result<Settled> {
         let (mark, began) = (self.mark, ticks());
         // What a request has brought may be shown only with the next frame.
         let mut frame = activity::of(self.tab, |own| own.last_request > mark.time);
@@ -103,7 +113,11 @@ impl Run {
             if self.is_stopped() || activity::of(self.tab, |own| mark.is_left(own)) {
                 return Ok(Settled::default());
             }
-            let settled: Settled = match unless(ask(page, Request::Settle { frame }), gone).await {
+            let request = match text {
+                Some(text) => Request::SettleHolding { frame, text: text.into() },
+                None => Request::Settle { frame },
+            };
+            let settled: Settled = match unless(ask(page, request), gone).await {
                 Ok(Ok(settled)) => settled,
                 Ok(Err(failure)) if failure.kind == FailureKind::Timeout => return Err(failure),
                 Ok(Err(_)) if page.document().is_top() => {
@@ -202,7 +216,7 @@ impl Run {
                 }
                 (None, Some(page)) => {
                     self.until(REQUEST_TIME, reached(Load::Load)).await;
-                    self.quiet(page, false).await?;
+                    self.quiet(page, false, None).await?;
                 }
                 (None, None) => drop(self.until(GRACE, |own| mark.is_left(own)).await),
                 _ => {}

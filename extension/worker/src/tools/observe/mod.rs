@@ -80,11 +80,10 @@ async fn read(page: &Page, reading: Reading, output: Output) -> Result<Output> {
     let is_plain = reading.query.is_none() && reading.target.is_none() && reading.cursor.is_none();
     let ask_for =
         |max_tokens| ask::<Outline>(page, Request::Read(Reading { max_tokens, ..reading.clone() }));
-    let tools =
-        async { if is_plain { offer::tools(page, whole / 4).await } else { String::new() } };
     // Most pages have no tools and no frames, so the outline is read as if it had all the room.
-    let (own, tools) = futures::join!(ask_for(whole), tools);
-    let mut own = own?;
+    let mut own = ask_for(whole).await?;
+    // By now the page has reported any change to its tools from before this call.
+    let tools = if is_plain { offer::tools(page, whole / 4).await } else { String::new() };
     let room = whole.saturating_sub(tokens::estimate(&tools));
     let for_frames = match &own.frames[..] {
         [] => 0,

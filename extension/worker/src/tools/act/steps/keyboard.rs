@@ -58,9 +58,9 @@ pub async fn fill(run: &mut Run, target: &Target, value: &str) -> Result<()> {
     } else {
         hand.insert(value).await?;
     }
-    run.settle(&hand.page, is_editor).await?;
+    let holds = run.settle_holding(&hand.page, is_editor, Some(value)).await?.holds;
     // An editor's stand-in holds only the lines around the cursor.
-    if !verify(&hand, Some(value)).await? && !is_editor {
+    if !holds && !verify(&hand, Some(value)).await? && !is_editor {
         run.note("The page changed or cut the value.");
     }
     Ok(())
