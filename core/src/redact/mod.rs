@@ -7,7 +7,7 @@ mod tests;
 
 use std::{borrow::Cow, collections::VecDeque, ops::Range, sync::LazyLock};
 
-pub use names::is_credential_name;
+pub use names::{is_credential_name, speaks_of_signing_in};
 #[cfg(not(feature = "regex-lite"))]
 use regex::Regex;
 #[cfg(feature = "regex-lite")]
@@ -25,16 +25,17 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the patterns are fixed, and tested")
 }
 
-/// The formats that issuers document for their keys. A private key lasts as long as its material
-/// does, since its last line is missing in a result that was cut, and in a page's hint.
+/// The formats that issuers document for their keys. A private key lasts to its last line. That is
+/// missing in a result that was cut and in a page's hint, where it lasts as long as its material.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x)
         -----BEGIN[A-Z0-9\ ]*PRIVATE\ KEY (?:\ BLOCK)? -*
-            (?: (?: [\ \t\r\n+~|>\#*] | \\+[nr] )*
-                (?: [A-Za-z0-9+/=]{16,} | (?:Proc-Type|DEK-Info|Version|Comment):\ [^\ \n\\]+ ) )*
-            (?: (?: [\ \t\r\nA-Za-z0-9+/=] | \\+[nr] ){0,40} -----END[A-Z0-9\ ]*-----
-                | [\ \r\n]* [A-Za-z0-9+/=]* \z )?
+            (?: (?: [^-] | -{1,4}[^-] )* -----END[A-Z0-9\ ]*-----
+              | (?: (?: [\ \t\r\n+~|>\#*,\x22'] | \\+[nr\x22] | <br> )*
+                    (?: (?: [A-Za-z0-9+/=] | \\+/ ){16,}
+                      | (?:Proc-Type|DEK-Info|Version|Comment):\ [^\n\\]+ ) )*
+                (?: [\ \r\n]* [A-Za-z0-9+/=]* \z )? )
         | (?: sk-[A-Za-z0-9_-]{20,} | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}
             | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_[A-Za-z0-9_]{30,} | glpat-[A-Za-z0-9_-]{20,}
             | A[KS]IA[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{30,} | ya29\.[A-Za-z0-9_-]{20,}
@@ -54,7 +55,7 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
             (?: "((?:[^"\\\n]|\\.)+)" | '((?:[^'\\\n]|\\.)+)' | \\"((?:[^"\\\n]|\\\\(?:\\.|[^\\]))+)\\" )
         | " ([A-Za-z][A-Za-z0-9_-]*) ": \ ? ([0-9]{3,}) [,}\n]
         | [?&\#] ([A-Za-z0-9_.%\[\]-]+) = ([^&\#\ \n"'<>\\]+)
-        | ([A-Za-z][A-Za-z0-9_-]*) = ([^&\#\ \n"'<>\\]+) &"#,
+        | ([A-Za-z][A-Za-z0-9_-]*) = ([^&?\#\ \n"'<>\\]+) &"#,
     )
 });
 
@@ -85,7 +86,7 @@ pub fn has_key(text: &str) -> bool {
 
 /// Whether code speaks of credentials or of signing in.
 pub fn handles_credentials(code: &str) -> bool {
-    is_credential_name(code) || names::speaks_of_signing_in(code)
+    is_credential_name(code) || speaks_of_signing_in(code)
 }
 
 fn named_values(text: &str, found: &mut Vec<Range<usize>>) {

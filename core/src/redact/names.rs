@@ -70,8 +70,10 @@ pub fn is_credential_name(name: &str) -> bool {
 
 pub fn speaks_of_signing_in(text: &str) -> bool {
     let words = words(text);
-    let joined = words.windows(2).map(<[String]>::concat);
-    joined.chain(words.clone()).any(|word| matches!(word.as_str(), "login" | "signin"))
+    ["login", "signin"].into_iter().any(|it| {
+        words.iter().any(|word| word.ends_with(it))
+            || words.windows(2).any(|pair| pair.concat() == it)
+    })
 }
 
 /// Under these names a number is a count of tests or of a model's tokens.

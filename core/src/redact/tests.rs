@@ -22,6 +22,9 @@ fn values_under_credential_names_are_masked() {
             "-----BEGIN PRIVATE KEY-----\n MIIEvQIBADANBgkqhkiG\n+ 9w0BAQEFAASCBKcwggSj\n</p>",
             "••••\n</p>",
         ),
+        (r#"["-----BEGIN PRIVATE KEY-----","MII","-----END PRIVATE KEY-----"]"#, r#"["••••"]"#),
+        (r#"["-----BEGIN PRIVATE KEY-----","MIIEv\/QIBADANBgkqhkiG"] cut"#, r#"["••••"] cut"#),
+        ("DB=pg://h/db?password=hunter22&ssl=1", "DB=pg://h/db?password=••••&ssl=1"),
         (r#"hint "-----BEGIN PRIVATE KEY-----"] Save"#, r#"hint "••••"] Save"#),
         (
             r#"{"cvv":737,"Password:":"a b","pin": 4711}"#,
@@ -53,6 +56,7 @@ fn code_that_handles_credentials_loses_its_strings() {
     let secrets = Secrets::default();
     assert_eq!(secrets.mask_code("$('#password').value = `x1`"), r#"$("••••").value = "••••""#);
     assert_eq!(secrets.mask_code("app.signIn('al', 'x1')"), r#"app.signIn("••••", "••••")"#);
+    assert_eq!(secrets.mask_code("SSOLogin('x1')"), r#"SSOLogin("••••")"#);
     for code in ["app.filter('score', 7.4)", "logInfo(app.assignInvoice('a'))"] {
         assert_eq!(secrets.mask_code(code), code);
     }
