@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use saw_core::{
     tools::INSTRUCTIONS,
-    wire::{Content, MAX_PATIENCE, chunk::MAX_MESSAGE},
+    wire::{Content, MAX_PATIENCE, chunk::MAX_MESSAGE, is_pending},
 };
 use serde_json::{Map, Value, json};
 
@@ -55,8 +55,9 @@ impl Call {
                 }
             }
         }
+        let is_pending = lines.first().is_some_and(|text| is_pending(text));
         output.print(&json!({ "content": blocks, "isError": reply.is_error }), lines.join("\n"))?;
-        Ok(exit_code(!reply.is_error))
+        Ok(if is_pending { ExitCode::from(3) } else { exit_code(!reply.is_error) })
     }
 }
 

@@ -163,7 +163,8 @@ impl Server {
             // The command line's grants are not for a client that takes its name.
             let named = || named().filter(|id| !id.is_empty() && id != crate::call::CLIENT);
             let client = self.client.clone().or_else(named).unwrap_or("unnamed-client".into());
-            let relay = Arc::new(Relay::new(self.home.clone(), &client, self.patience));
+            let relay =
+                Arc::new(Relay::new(self.home.clone(), &client, self.patience).in_own_session());
             let connecting = relay.clone();
             tokio::spawn(async move { connecting.stay_connected().await });
             relay

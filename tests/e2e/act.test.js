@@ -155,15 +155,42 @@ test('files go in and out through the gate', async () => {
   assert.match(await fails(on('upload', '#f', { path: join(ROOT, 'manifest.json') })), /^refused/);
 });
 
+test('an upload goes to a drop zone without a click, and says where it may have gone nowhere', async () => {
+  const path = join(folder, 'talk.pptx');
+  await writeFile(path, 'x');
+  await show(`<script>document.ondragover = document.ondrop = event => event.preventDefault()</script><button>Nothing</button>
+    <div onclick="seen.push('click')" ondragover="return false" ondrop="seen.push(event.dataTransfer.files[0].type)">Zone</div>`);
+  assert.doesNotMatch(await act(on('upload', 'div', { path })), /Check that/);
+  assert.deepEqual(await seen(), ['application/vnd.openxmlformats-officedocument.presentationml.presentation']);
+  assert.match(await act(on('upload', 'button', { path })), /Check that the page has them/);
+});
+
+test('a download is the file that a click gives, also in a new tab, and never a page in its place', async () => {
+  site.routes['/report.csv'] = (_, response) => response.writeHead(200, { 'content-disposition': 'attachment' }).end('a,b');
+  site.routes['/reports'] = '<h1>Sign in</h1>';
+  await show(`<a id=a href=/reports onclick="location = '/report.csv'; return false">Export</a><a id=b href=/reports>Old</a>
+    <button onclick="window.open('/report.csv')">Open</button>`);
+  for (const css of ['#a', 'button']) {
+    const path = join(folder, `report${css.length}.csv`);
+    await act(on('download', css, { path }));
+    assert.equal(await readFile(path, 'utf8'), 'a,b');
+  }
+  assert.match(await fails(on('download', '#b', { path: join(folder, 'page.csv') })), /sent a web page/);
+  await act(on('download', '#b', { path: join(folder, 'page.html') }));
+});
+
 test("an attachment that an agent's click brings is not kept, and the user's own is", async () => {
   for (const name of ['agents', 'users']) {
     site.routes[`/${name}`] = (_, response) => response.writeHead(200, { 'content-disposition': `attachment; filename=${name}.txt` }).end('x');
   }
-  await show('<a href=/agents>File</a>');
-  assert.match(await act(on('click', 'a')), /use a download step/);
-  await browser.cdp.send('Target.createTarget', { url: `${site.origin}/users`, background: true });
+  await show('<a id=near href=/agents>File</a><a id=far href=/agents target=_blank>File</a><a id=own href=/users>Mine</a>');
+  for (const css of ['#near', '#far']) assert.match(await act(on('click', css)), /use a download step/);
+  const waiting = act({ action: 'wait', text: 'Saved' });
+  await page.click('#own');
   const saved = async () => (await readdir(browser.folder, { recursive: true })).map(path => basename(path)).filter(name => /^(agents|users)\.txt/.test(name));
   await until(async () => String(await saved()) === 'users.txt', "only the user's file");
+  await page.eval(() => document.body.append('Saved'));
+  await waiting;
 });
 
 test('JavaScript dialogs are reported and answered', async () => {
@@ -200,6 +227,8 @@ test('a table is read with its spans and its fields', async () => {
     { Team: 'A', Name: 'Bob', Qty: '5', Paid: 'checked' },
     { Team: 'B', Name: 'Cy' },
   ]);
+  await show('<table><tr><td rowspan=2>A<td>Ann<tr hidden><td>Al<tr><td rowspan=0>B<td>Bob<tr><td>Bea<tbody><tr><td>C<td>Cy</table>');
+  assert.equal(pageText(await act(on('extract', 'table', { as: 'table' }))), '[["A","Ann"],["B","Bob"],["B","Bea"],["C","Cy"]]');
 });
 
 test("a component's controls are reached, and its password is not", async () => {

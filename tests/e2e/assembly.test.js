@@ -142,6 +142,10 @@ test('a box to sign in on every page is no reason to stop', async () => {
   ];
   await save({ name: 'seek', steps });
   assert.equal(pageText(await call('seek', { words: 'two words' })), 'Found');
+  site.routes['/login'] = `<!doctype html>${box}<h1>Members only</h1>`;
+  site.routes['/found'] = (request, response) => response.writeHead(302, { location: request.url.replace('found', 'login') }).end();
+  await visit('/front');
+  assert.match(await fails('seek', { words: 'more' }), /asks to sign in/);
 });
 
 test('of the last steps, a value that the schema leaves out is kept', async () => {

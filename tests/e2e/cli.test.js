@@ -35,6 +35,15 @@ test('call prints the text, and its exit code tells a failure', async () => {
   assert.match(bad.stderr, /must be one JSON object/);
 });
 
+test('a call that is not done exits with 3, and the same command goes on waiting', async () => {
+  const slow = JSON.stringify({ code: 'new Promise(resolve => (window.finish = resolve))' });
+  assert.equal((await cli(['call', '--pending-after', '0.2', 'saw_execute_code_mode', slow])).code, 3);
+  const page = await browser.find(site.origin);
+  await page.until(() => (window.finish('late'), true));
+  const done = await cli(['call', 'saw_execute_code_mode', slow]);
+  assert.deepEqual([done.code, pageText(done.stdout)], [0, '"late"']);
+});
+
 test("arguments past Chrome's 1 MiB limit arrive whole", async () => {
   const input = JSON.stringify({ name: 'measure', arguments: { text: '"é'.repeat(400_000) } });
   assert.match((await cli(['call', 'call_tool', '-'], input)).stdout, /800000/);

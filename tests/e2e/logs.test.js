@@ -56,6 +56,28 @@ test('gives the console from before the first call, filtered, and of granted ori
   assert.doesNotMatch(await logs({}, /broken/), /private/);
 });
 
+test('the lines of a page that has been left say so', async () => {
+  site.routes['/twice'] = '<script>console.log("loaded", location.search)</script>';
+  const page = await openTab(browser, client, `${site.origin}/twice?first`);
+  await logs({ tab: page.tab }, /first/);
+  // A line from just before a navigation counts as the new page's.
+  await page.until(() => performance.now() > performance.getEntriesByType('navigation')[0].loadEventEnd + 200);
+  await client.ok('navigate', { url: `${site.origin}/twice?second` });
+  assert.equal(pageText(await logs({}, /second/)), '(earlier page) log loaded ?first\nlog loaded ?second');
+});
+
+test('a request that failed before the first look is an error, and one that a service worker answered is shown', async () => {
+  const script = "onactivate = () => clients.claim(); onfetch = event => event.request.url.endsWith('/mock') && event.respondWith(new Response('', { status: 503 }))";
+  site.routes['/app/worker.js'] = (_, response) => response.writeHead(200, { 'content-type': 'text/javascript' }).end(script);
+  site.routes['/app/'] = "<script>fetch('/reset').catch(() => (window.failed = true)); navigator.serviceWorker.register('worker.js')</script>";
+  const page = await openTab(browser, client, `${site.origin}/app/`);
+  await page.until(() => window.failed && Boolean(navigator.serviceWorker.controller));
+  const network = { tab: page.tab, kind: 'network', level: 'error' };
+  await logs(network, /\/reset (failed|net::)/);
+  await page.eval(async () => (await fetch('/app/mock')).text());
+  assert.equal((await logs(network, /\/app\/mock 503/)).match(/mock/g).length, 1);
+});
+
 test('keeps the newest messages within the bound', async () => {
   const page = await openTab(browser, client, `${site.origin}/early`);
   await page.eval(() => Array.from({ length: 300 }, (_, i) => console.log(`line ${i}`, '語'.repeat(5000))));

@@ -89,6 +89,16 @@ test('new tabs join one group and take no focus; they can be resized, focused an
   assert.match(await client.ok('navigate', { tab: users.tab, url: '/one' }), /One/);
 });
 
+test('two servers of one client each keep their own tab, and navigate replaces one that has closed', async () => {
+  const [first, second] = [await browser.client('editor'), await browser.client('editor')];
+  await first.ok('tabs', { action: 'open', url: `${site.origin}/one` });
+  await second.ok('tabs', { action: 'open', url: `${site.origin}/two` });
+  assert.match(await first.ok('observe'), /# One/);
+  await first.ok('tabs', { action: 'close' });
+  assert.match(await first.ok('navigate', { url: `${site.origin}/one` }), /# One/);
+  assert.match(await second.ok('observe'), /# Two/);
+});
+
 test("closing an agent's tab is recorded, also on a site without a grant", async () => {
   await client.ok('tabs', { action: 'open', url: `${site.origin}/away` });
   await client.ok('tabs', { action: 'close' });

@@ -31,6 +31,9 @@ before(async () => {
       <embed src="${stranger.origin}" style="${box(0, 2000)}">
       <div><template shadowrootmode=closed><iframe src="${stranger.origin}" style="${box(0, 200)}"></iframe></template></div>
       <input aria-label="API key" value=sample style="${box(0, 400)};background:red">`,
+    '/panels': `<!doctype html><body style="margin:0;background:lime"><iframe src="${stranger.origin}" style="${box(0, 0, 600)};visibility:hidden"></iframe>
+      <div style="${box(0, 0)};overflow:hidden"><div id=aside style="margin-left:900px;width:50px;height:50px;background:blue"></div></div>
+      <div style="${box(200, 0)};overflow:hidden"><div id=long style="height:3000px;background:blue"></div></div>`,
     '/tall': '<body style="height:20000px">',
     '/front': '',
   });
@@ -156,4 +159,13 @@ test("where another extension's frame keeps the debugger out, what needs it says
   assert.match(await client.ok('observe', { tab }), /# Form\n<\/untrusted>/);
   assert.match(await client.ok('logs', { tab, kind: 'network' }), /\/menu 200 page/);
   for (const tool of ['screenshot', 'logs']) assert.match(await client.fails(tool, { tab }), /^unavailable: .*other extension/);
+});
+
+test('a panel is scrolled to its element, which is cut to it, and a hidden frame hides nothing', async () => {
+  const { tab } = await openTab(browser, client, `${site.origin}/panels`);
+  assert.deepEqual((await shoot({ tab }, [400, 400])).colours, [GREEN]);
+  assert.deepEqual((await shoot({ tab, target: { css: '#aside' } }, [25, 25])).colours, [BLUE]);
+  const long = await shoot({ tab, target: { css: '#long' } }, [50, 50]);
+  assert.deepEqual([long.size, long.colours], [[100, 100], [BLUE]]);
+  assert.match(long.text, /cut/);
 });

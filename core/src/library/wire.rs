@@ -21,11 +21,6 @@ impl Import {
     pub fn arguments(self) -> Map<String, Value> {
         Map::from_iter([("text".into(), self.text.into())])
     }
-
-    /// Whether a reply says that the user has yet to answer. The same call again goes on waiting.
-    pub fn is_pending(reply: &str) -> bool {
-        reply.starts_with("pending:")
-    }
 }
 
 /// How many records travel in one native message. The largest record has under 3 MiB, and no

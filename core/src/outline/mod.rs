@@ -117,6 +117,15 @@ pub struct Area {
     pub height: f64,
 }
 
+impl Area {
+    pub fn overlap(self, other: Self) -> Option<Self> {
+        let (x, y) = (self.x.max(other.x), self.y.max(other.y));
+        let width = (self.x + self.width).min(other.x + other.width) - x;
+        let height = (self.y + self.height).min(other.y + other.height) - y;
+        (width > 0.0 && height > 0.0).then_some(Self { x, y, width, height })
+    }
+}
+
 /// What a screenshot has to know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
@@ -124,7 +133,9 @@ pub struct Layout {
     pub page: Area,
     /// Device pixels to a CSS pixel.
     pub pixel_ratio: f64,
+    /// As much of the target as its panels show, and whether that is less than all.
     pub target: Option<Area>,
+    pub is_target_cut: bool,
     pub frames: Vec<Frame>,
     /// The credential fields that show their value, with their refs.
     pub secrets: Vec<(String, Area)>,

@@ -122,6 +122,7 @@ pub struct Aimed {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Upload {
     pub name: String,
+    pub media_type: String,
     pub base64: String,
 }
 
@@ -147,11 +148,13 @@ pub enum Deed {
     /// Offers text as a paste would, without the clipboard.
     Paste(String),
     Select(Vec<String>),
-    /// Into a file input, or dropped on anything else.
+    /// Into a file input, or dropped on anything else. False where the page may have ignored that.
     Upload(Vec<Upload>),
     /// Fetches the next download in place of the browser. True if the element is a link, and so
-    /// needs no click.
-    CatchDownload,
+    /// needs no click unless `by_click`.
+    CatchDownload {
+        by_click: bool,
+    },
     // The rest stand in for the debugger's input.
     Hover,
     Click {
@@ -188,5 +191,7 @@ pub struct Fetched {
     /// After any redirect.
     pub url: String,
     pub status: u16,
+    /// It is HTML that a browser would show, and not save.
+    pub is_page: bool,
     pub base64: String,
 }

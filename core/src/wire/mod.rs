@@ -27,11 +27,19 @@ pub const HOST_NAME: &str = "dev.saw_bridge.host";
 /// after 60 s.
 pub const MAX_PATIENCE: Millis = 45_000;
 
+/// Whether a reply's text says that its call is not done. The same call again goes on waiting.
+pub fn is_pending(reply: &str) -> bool {
+    reply.starts_with("pending:")
+}
+
 /// One tool call from a client, as it travels to the worker.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// The installed client, which grants name.
     pub client: String,
+    /// Tells apart the servers of one client, as for two windows of an editor. Each has a current
+    /// tab of its own. The command line has none, so that its calls go on from one another.
+    pub session: Option<String>,
     pub tool: String,
     pub arguments: Map<String, Value>,
     /// When to answer `pending`; at most [`MAX_PATIENCE`].

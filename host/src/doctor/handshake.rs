@@ -89,6 +89,7 @@ pub async fn host(manifest: &Path) -> Result<String> {
 pub async fn worker(link: &Link) -> Result<()> {
     let call = Call {
         client: "doctor".into(),
+        session: None,
         tool: Resume::NAME.into(),
         arguments: Map::from_iter([("call".into(), json!(format!("{}0", link.letters)))]),
         patience: MAX_PATIENCE,

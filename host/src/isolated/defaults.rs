@@ -68,6 +68,7 @@ mod tests {
             let arguments = Map::from_iter([("steps".into(), steps.clone())]);
             let call = Call {
                 client: "cli".into(),
+                session: None,
                 tool: tool.into(),
                 arguments,
                 patience: 1,

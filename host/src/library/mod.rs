@@ -189,7 +189,7 @@ async fn import(home: Home, path: &Path, output: Output) -> Result<()> {
         let Some(Content::Text(text)) = reply.content.first() else { bail!("the reply is empty") };
         let said = text.lines().next().unwrap_or_default();
         ensure!(!reply.is_error, "cannot import {}: {said}", path.display());
-        if !Import::is_pending(said) {
+        if !saw_core::wire::is_pending(said) {
             return output.print(&json!({ "result": said }), said);
         }
         warn("waiting for your answer in the browser");

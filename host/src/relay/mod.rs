@@ -10,7 +10,7 @@ mod route;
 use std::{
     collections::BTreeMap,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 pub use link::{Link, Phase};
@@ -49,6 +49,7 @@ fn parse_patience(text: &str) -> Result<Millis, String> {
 pub struct Relay {
     home: Home,
     client: String,
+    session: Option<String>,
     patience: Millis,
     folder: Option<String>,
     /// By profile letters. A closed link stays until a new one takes its place.
@@ -64,12 +65,19 @@ impl Relay {
         Self {
             home,
             client: client.into(),
+            session: None,
             patience,
             folder: std::env::current_dir().ok().and_then(|path| Some(path.to_str()?.into())),
             links: Default::default(),
             last: Mutex::default(),
             changed: watch::Sender::default(),
         }
+    }
+
+    /// Gives this process a current tab of its own.
+    pub fn in_own_session(self) -> Self {
+        let began = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+        Self { session: Some(format!("{}.{began}", std::process::id())), ..self }
     }
 
     /// Connects to hosts that have started since the last look.
@@ -126,6 +134,7 @@ impl Relay {
         }
         let call = Call {
             client: self.client.clone(),
+            session: self.session.clone(),
             tool: tool.into(),
             arguments,
             patience: self.patience,

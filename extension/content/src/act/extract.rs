@@ -124,19 +124,28 @@ fn cell_text(cell: &Element) -> String {
 struct Grid {
     /// For each column, the cell that reaches down into it, and by how many more rows.
     above: Vec<(String, usize)>,
+    /// The section of the last row, and its place there.
+    last: Option<(Option<Element>, usize)>,
 }
 
 impl Grid {
-    fn row(&mut self, cells: Vec<Element>) -> Vec<String> {
+    fn row(&mut self, row: &Element, cells: Vec<Element>) -> Vec<String> {
+        let section = row.parent_element();
+        let place = saw_chrome::member(row, "sectionRowIndex").as_f64().unwrap_or(0.0) as usize;
+        // A span counts hidden rows too, and ends with its section.
+        let down = match self.last.replace((section.clone(), place)) {
+            Some((own, before)) if own == section => place.saturating_sub(before).max(1),
+            _ => usize::MAX,
+        };
         let span = |cell: &Element, name| saw_chrome::member(cell, name).as_f64().unwrap_or(1.0);
         let mut own = cells.into_iter().flat_map(|cell| {
             // A span of 0 goes to the end.
-            let below = (span(&cell, "rowSpan") as usize).wrapping_sub(1);
+            let below = (span(&cell, "rowSpan") as usize).checked_sub(1).unwrap_or(usize::MAX - 1);
             std::iter::repeat_n((cell_text(&cell), below), span(&cell, "colSpan") as usize)
         });
         let mut row: Vec<_> = (self.above.drain(..))
             .map(|(text, below)| {
-                below.checked_sub(1).map(|less| (text, less)).or_else(|| own.next())
+                below.checked_sub(down).map(|less| (text, less)).or_else(|| own.next())
             })
             .collect();
         row.extend(own.map(Some));
@@ -150,7 +159,7 @@ fn table(element: &Element) -> Result<String> {
     let rows = parts(element, &["row"]);
     let cells = |row: &Element| parts(row, &["cell", "gridcell", "columnheader", "rowheader"]);
     let mut grid = Grid::default();
-    let mut texts = |row: &Element| grid.row(cells(row));
+    let mut texts = |row: &Element| grid.row(row, cells(row));
     let first = rows.first().ok_or_else(|| {
         FailureKind::NotFound
             .because("The element holds no table rows.", "Target a table or a grid.")

@@ -27,24 +27,17 @@ extern "C" {
     fn new(form: &JsValue) -> URLSearchParams;
 }
 
-/// Pages check the type of what they are given. These are the ones that forms commonly ask for.
-const TYPES: &str = "csv text/csv,gif image/gif,htm text/html,html text/html,jpeg image/jpeg,\
-    jpg image/jpeg,json application/json,md text/markdown,mp3 audio/mpeg,mp4 video/mp4,\
-    pdf application/pdf,png image/png,svg image/svg+xml,txt text/plain,webp image/webp,\
-    xml text/xml,zip application/zip,\
-    docx application/vnd.openxmlformats-officedocument.wordprocessingml.document,\
-    xlsx application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+/// What is meant to be clicked, and leads to no other page.
+const BUTTON: &str = "button,label,[role=button],a[href^='#'],a[href^='javascript:' i],a[href='']";
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
     static CAUGHT: RefCell<Option<Promise>> = RefCell::default();
 }
 
-fn file(Upload { name, base64 }: &Upload) -> File {
-    let extension = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-    let known = TYPES.split(',').find_map(|pair| pair.strip_prefix(&extension)?.strip_prefix(' '));
+fn file(Upload { name, media_type, base64 }: &Upload) -> File {
     let options = FilePropertyBag::new();
-    options.set_type(known.unwrap_or_default());
+    options.set_type(media_type);
     File::new_with_u8_array_sequence_and_options(&Array::of1(&decode(base64)), name, &options)
         .unwrap_throw()
 }
@@ -65,7 +58,15 @@ fn opened_by(button: &Element) -> Option<Element> {
     opened.take()
 }
 
-pub fn give(element: &Element, files: &[Upload]) -> Result<()> {
+/// Whether something below the body takes a drop here. Many pages cancel every drop further up.
+fn is_drop_zone(element: &Element, data: &DataTransfer) -> bool {
+    let Some(body) = element.owner_document().and_then(|own| own.body()) else { return false };
+    let _listener = EventListener::new(&body, "dragover", Event::stop_immediate_propagation);
+    synthetic::hold_over(element, &json!({}), data)
+}
+
+/// False where only the page as a whole took a drop, which may mean nothing.
+pub fn give(element: &Element, files: &[Upload]) -> Result<bool> {
     let data = DataTransfer::new().unwrap_throw();
     files.iter().for_each(|upload| drop(data.items().add_with_file(&file(upload))));
     let refuse = |cause| {
@@ -73,27 +74,28 @@ pub fn give(element: &Element, files: &[Upload]) -> Result<()> {
             .because(cause, "Target a file input, as in {\"css\":\"input[type=file]\"}.")
             .with_page_text(line(element)))
     };
-    // A drop comes last, since many pages cancel every drop, and so seem to take any.
+    let is_in = |selector| element.closest(selector).is_ok_and(|found| found.is_some());
+    let is_zone = field::kind(element).is_none() && !is_in(BUTTON) && is_drop_zone(element, &data);
     let input = match field::kind(element) {
         Some(Field::File) => Some(element.clone()),
-        Some(_) => None,
-        None => opened_by(element),
+        None if is_in(BUTTON) || !(is_zone || is_in("a[href]")) => opened_by(element),
+        _ => None,
     };
     let Some(input) = input else {
         let is_taken = synthetic::drop_on(element, &json!({}), &data);
-        return if is_taken { Ok(()) } else { refuse("The element takes no files.") };
+        return if is_taken { Ok(is_zone) } else { refuse("The element takes no files.") };
     };
     if files.len() > 1 && !input.has_attribute("multiple") {
         return refuse("The field takes one file.");
     }
     input.unchecked_ref::<HtmlInputElement>().set_files(data.files().as_ref());
     synthetic::changed(&input);
-    Ok(())
+    Ok(true)
 }
 
-pub fn catch(element: &Element) -> bool {
+pub fn catch(element: &Element, by_click: bool) -> bool {
     let link = element.closest("a[href]:not([href^='#'],[href^='javascript:' i],[href=''])");
-    let url = link.ok().flatten().and_then(|link| string(&link, "href"));
+    let url = link.ok().flatten().filter(|_| !by_click).and_then(|link| string(&link, "href"));
     CAUGHT.set(url.as_ref().map(|url| fetch(url, &Object::new())));
     CATCHING.set(url.is_none());
     url.is_some()
@@ -138,8 +140,15 @@ pub async fn fetched(url: Option<String>) -> Result<Option<Fetched>> {
         return Err(FailureKind::Invalid.because(cause, "Ask the user to download it."));
     }
     let bytes = Uint8Array::new(&read(&blob, "arrayBuffer").await.map_err(unreadable)?);
+    let headers = member(&response, "headers");
+    let header = |name| invoke(&headers, "get", &[json!(name)]).as_string().unwrap_or_default();
+    let url = string(&response, "url").unwrap_or_default();
     Ok(Some(Fetched {
-        url: string(&response, "url").unwrap_or_default(),
+        is_page: url.starts_with("http")
+            && header("content-type").starts_with("text/html")
+            && !header("content-disposition").contains("filename")
+            && !header("content-disposition").starts_with("attachment"),
+        url,
         status: member(&response, "status").as_f64().unwrap_or_default() as u16,
         base64: invoke(&bytes, "toBase64", &[]).as_string().unwrap_or_default(),
     }))

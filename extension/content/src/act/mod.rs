@@ -70,7 +70,7 @@ fn string(object: &JsValue, member: &str) -> Option<String> {
 }
 
 /// Calls a method that web-sys lacks or spreads over several types. Undefined where it throws.
-fn invoke(object: &JsValue, method: &str, arguments: &[Value]) -> JsValue {
+pub fn invoke(object: &JsValue, method: &str, arguments: &[Value]) -> JsValue {
     let arguments = saw_chrome::to_js(&arguments).unwrap_or_default();
     let method: js_sys::Function = saw_chrome::member(object, method).unchecked_into();
     method.apply(object, arguments.unchecked_ref()).unwrap_or_default()
@@ -121,8 +121,8 @@ fn perform(deed: Deed) -> Result<bool> {
         Deed::SetValue(value) => field::set(element, &value),
         Deed::Paste(text) => synthetic::paste(element, &text),
         Deed::Select(wanted) => field::select(element, &wanted).map(|()| true)?,
-        Deed::Upload(files) => files::give(element, &files).map(|()| true)?,
-        Deed::CatchDownload => files::catch(element),
+        Deed::Upload(files) => files::give(element, &files)?,
+        Deed::CatchDownload { by_click } => files::catch(element, by_click),
         Deed::Hover => synthetic::hover(element, aimed.point),
         Deed::Click { button, count, modifiers } => {
             synthetic::click(element, aimed.point, button, count, modifiers)

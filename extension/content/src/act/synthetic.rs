@@ -131,11 +131,15 @@ pub fn paste(element: &Element, text: &str) -> bool {
     !fire(element, "ClipboardEvent", "paste", json!({}), Some(&data))
 }
 
+/// Whether the page would take a drop.
+pub fn hold_over(to: &Element, init: &Value, data: &DataTransfer) -> bool {
+    fire(to, "DragEvent", "dragenter", init.clone(), Some(data));
+    !fire(to, "DragEvent", "dragover", init.clone(), Some(data))
+}
+
 /// Whether the page took the drop.
 pub fn drop_on(to: &Element, init: &Value, data: &DataTransfer) -> bool {
-    let send = |kind| fire(to, "DragEvent", kind, init.clone(), Some(data));
-    send("dragenter");
-    !send("dragover") && !send("drop")
+    hold_over(to, init, data) && !fire(to, "DragEvent", "drop", init.clone(), Some(data))
 }
 
 pub fn draggable(element: &Element) -> Option<Element> {

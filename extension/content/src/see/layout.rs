@@ -7,6 +7,7 @@ use saw_core::{
     Result,
     outline::{Area, Frame, Layout, Place, Ref, Target},
 };
+use serde_json::json;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Element, ScrollBehavior, ScrollIntoViewOptions, ScrollLogicalPosition, Url, Window};
@@ -120,7 +121,7 @@ fn shows_secret(element: &Element) -> bool {
 pub fn layout(target: Option<&Target>) -> Result<Layout> {
     let target = target.map(super::resolve).transpose()?;
     // Scrolling the page is not needed, but what a panel has scrolled away is not drawn at all.
-    if let Some(target) = target.as_ref().filter(|target| is_scrolled_away(target)) {
+    if let Some(target) = target.as_ref().filter(|target| is_clipped(target)) {
         let options = ScrollIntoViewOptions::new();
         options.set_block(ScrollLogicalPosition::Nearest);
         options.set_behavior(ScrollBehavior::Instant);
@@ -144,18 +145,56 @@ pub fn layout(target: Option<&Target>) -> Result<Layout> {
             height: size(Element::scroll_height),
         },
         pixel_ratio: window.device_pixel_ratio(),
-        target: target.as_ref().map(area),
-        frames: frames.into_iter().map(foreign_frame).collect(),
+        target: target.as_ref().map(shown_area),
+        is_target_cut: target.as_ref().is_some_and(is_clipped),
+        frames: frames.into_iter().map(pictured_frame).collect(),
         secrets: secrets.into_iter().map(|el| (refs::reference(el), area(el))).collect(),
     })
 }
 
-fn is_scrolled_away(element: &Element) -> bool {
-    let own = area(element);
-    let clips =
-        |outer: &Element| tree::is_frame(&outer.tag()) || dom::style(outer).overflow() != "visible";
-    let mut panels = tree::ancestry(element).skip(1).filter(clips).map(|outer| area(&outer));
-    panels.any(|panel| own.y < panel.y || own.y + own.height > panel.y + panel.height)
+/// The boxes of the panels and frames that clip an element.
+fn panels(element: &Element) -> Vec<Area> {
+    let position =
+        |element: &Element| saw_chrome::member(&dom::style(element), "position").as_string();
+    let (mut own, mut found) = (position(element), Vec::new());
+    for outer in tree::ancestry(element).skip(1) {
+        let (tag, its) = (outer.tag(), position(&outer));
+        // What is positioned escapes the panels up to the one that it is placed in.
+        let holds = match own.as_deref() {
+            Some("fixed") => false,
+            Some("absolute") => its.as_deref() != Some("static"),
+            _ => true,
+        };
+        if holds || tree::is_frame(&tag) {
+            own = its;
+            // The overflow of these two is the viewport's.
+            let clips = !matches!(tag.as_str(), "html" | "body")
+                && dom::style(&outer).overflow() != "visible";
+            found
+                .extend(((clips || tree::is_frame(&tag)) && has_box(&outer)).then(|| area(&outer)));
+        }
+    }
+    found
+}
+
+/// The part of an element that its panels show.
+fn shown_area(element: &Element) -> Area {
+    panels(element).into_iter().try_fold(area(element), Area::overlap).unwrap_or_default()
+}
+
+fn is_clipped(element: &Element) -> bool {
+    let (whole, shown) = (area(element), shown_area(element));
+    whole.width - shown.width >= 1.0 || whole.height - shown.height >= 1.0
+}
+
+/// A frame that is parked out of sight takes no room in a picture.
+fn pictured_frame(el: &El) -> Frame {
+    let frame = foreign_frame(el);
+    let options = json!({ "visibilityProperty": true, "opacityProperty": true });
+    match crate::act::invoke(el, "checkVisibility", &[options]).is_truthy() {
+        true => frame,
+        false => Frame { area: Area { width: 0.0, height: 0.0, ..frame.area }, ..frame },
+    }
 }
 
 /// Blanks elements wherever a transform or a new layout puts them. An animation does that without

@@ -22,15 +22,22 @@ pub fn loaded() -> Vec<Exchange> {
     let entries = performance
         .get_entries_by_type("navigation")
         .concat(&performance.get_entries_by_type("resource"));
+    let here = format!("{}/", dom::window().origin());
+    let has_status = |timing: &Timing| match timing.initiator_type.as_str() {
+        "fetch" | "xmlhttprequest" => true,
+        "navigation" | "iframe" | "frame" | "beacon" | "ping" => false,
+        _ => timing.name.starts_with(&here),
+    };
     let exchange = |timing: Timing| Exchange {
         began: performance.time_origin() + timing.start_time,
         method: None,
-        url: timing.name,
-        kind: timing.initiator_type,
         outcome: match timing.response_status {
+            0 if has_status(&timing) => Outcome::Error("failed or unreadable".into()),
             0 => Outcome::Unknown,
             status => Outcome::Status(status),
         },
+        url: timing.name,
+        kind: timing.initiator_type,
         duration: Some(timing.duration),
     };
     saw_chrome::from_js::<Vec<Timing>>(&entries)

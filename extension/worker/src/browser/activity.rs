@@ -27,6 +27,9 @@ pub struct Activity {
     pub navigating: bool,
     /// The other frames of which that is so.
     frames_navigating: HashSet<i32>,
+    /// When the last navigation began, and the one that brought the top document, by the clock.
+    set_out: f64,
+    pub page_began: f64,
     /// Counts the top frame's documents.
     pub commits: u32,
     /// Counts the top frame's navigations that ended in any way.
@@ -141,6 +144,7 @@ struct Event {
     frame_id: Option<i32>,
     source_tab_id: Option<TabId>,
     error: Option<String>,
+    time_stamp: f64,
 }
 
 fn on_top_frame(name: &'static str, note: fn(&mut Activity, Event)) {
@@ -161,10 +165,13 @@ pub(super) fn listen() {
         (own.navigating, own.error) = (false, event.error);
         own.moves += 1;
     }
-    on_top_frame("onBeforeNavigate", |own, _| (own.navigating, own.error) = (true, None));
+    on_top_frame("onBeforeNavigate", |own, event| {
+        (own.navigating, own.error, own.set_out) = (true, None, event.time_stamp);
+    });
     on_top_frame("onCommitted", |own, event| {
         end(own, event);
         own.commits += 1;
+        own.page_began = own.set_out;
         own.load = Some(Load::Commit);
         own.requests.clear();
         own.frames_navigating.clear();

@@ -4,9 +4,11 @@
 use std::{cell::RefCell, collections::VecDeque};
 
 use saw_chrome as chrome;
-use saw_core::Millis;
+use saw_core::{
+    Millis,
+    policy::{Action, Request},
+};
 use serde::Deserialize;
-use serde_json::json;
 
 use super::TabId;
 use crate::{
@@ -29,16 +31,24 @@ thread_local! {
     static RECENT: RefCell<VecDeque<Navigation>> = RefCell::default();
 }
 
-/// Whether an agent's navigation led to this download. Each counts once.
-fn take_agents(url: &str) -> bool {
+/// The call whose navigation led to this download. Each counts once.
+fn take_cause(url: &str) -> Option<Call> {
     RECENT.with_borrow_mut(|recent| {
-        let position = recent.iter().position(|own| {
-            own.url == url
-                && now() < own.began + ANSWER_TIME
-                && own.calls.iter().any(|call| call.tab.get() == Some(own.tab))
-        });
-        position.and_then(|position| recent.remove(position)).is_some()
+        let (position, call) = recent.iter().enumerate().find_map(|(position, own)| {
+            let call = own.calls.iter().find(|call| call.tab.get() == Some(own.tab))?;
+            (own.url == url && now() < own.began + ANSWER_TIME).then(|| (position, call.clone()))
+        })?;
+        recent.remove(position);
+        Some(call)
     })
+}
+
+/// A call that only looks, or waits for an answer, is not what moves a page: that is the user.
+fn may_move_page(call: &Call) -> bool {
+    let acts = |(request, allowed): &(Request, bool)| {
+        *allowed && !matches!(request.action, Action::Read | Action::ListTabs)
+    };
+    !call.asking.get() && (call.navigates.get() || call.requests.borrow().iter().any(acts))
 }
 
 pub fn listen() {
@@ -46,6 +56,8 @@ pub fn listen() {
     #[serde(rename_all = "camelCase")]
     struct Begun {
         tab_id: TabId,
+        /// The tab that opened a new one.
+        source_tab_id: Option<TabId>,
         url: String,
     }
     #[derive(Deserialize)]
@@ -54,30 +66,26 @@ pub fn listen() {
         /// Before any redirect.
         url: String,
     }
-    chrome::listen("webNavigation.onBeforeNavigate", |(begun, _, _): (Begun, (), ())| {
-        let mut calls = call::running();
-        // A call that waits for an answer is not what moves the page.
-        calls.retain(|call| !call.asking.get());
-        RECENT.with_borrow_mut(|recent| {
-            recent.retain(|old| now() < old.began + ANSWER_TIME);
-            if !calls.is_empty() {
-                recent.push_back(Navigation {
-                    tab: begun.tab_id,
-                    url: begun.url,
-                    began: now(),
-                    calls,
-                });
-            }
-        });
-    });
-    chrome::listen("downloads.onCreated", |(download, _, _): (Download, (), ())| {
-        if take_agents(&download.url) {
-            spawn(async move {
-                // A small file may be complete already, so one of the first two fails.
-                let _ = chrome::run("downloads.cancel", [download.id]).await;
-                let _ = chrome::run("downloads.removeFile", [download.id]).await;
-                let _ = chrome::run("downloads.erase", [json!({ "id": download.id })]).await;
+    for event in ["webNavigation.onBeforeNavigate", "webNavigation.onCreatedNavigationTarget"] {
+        chrome::listen(event, |(begun, _, _): (Begun, (), ())| {
+            let (tab, mut calls) = (begun.source_tab_id.unwrap_or(begun.tab_id), call::running());
+            calls.retain(may_move_page);
+            RECENT.with_borrow_mut(|recent| {
+                recent.retain(|old| now() < old.began + ANSWER_TIME);
+                if !calls.is_empty() {
+                    recent.push_back(Navigation { tab, url: begun.url, began: now(), calls });
+                }
             });
-        }
+        });
+    }
+    chrome::listen("downloads.onCreated", |(download, _, _): (Download, (), ())| {
+        let Some(call) = take_cause(&download.url) else { return };
+        call.stopped_download.replace(Some(download.url));
+        // It stays in Chrome's list of downloads, in case it was the user's after all.
+        spawn(async move {
+            // A small file may be complete already, so one of these fails.
+            let _ = chrome::run("downloads.cancel", [download.id]).await;
+            let _ = chrome::run("downloads.removeFile", [download.id]).await;
+        });
     });
 }

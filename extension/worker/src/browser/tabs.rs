@@ -16,6 +16,8 @@ use super::{Document, TabId, failure};
 use crate::{call::Call, db, link, task::spawn};
 
 const LAST_HANDLE_KEY: &str = "last tab handle";
+/// With more than this, those whose tab has closed are forgotten.
+const MOST_SESSIONS: usize = 1000;
 
 /// Kept in session storage: it outlives the worker but, like Chrome's tab ids, not the browser.
 #[derive(Default, Serialize, Deserialize)]
@@ -81,16 +83,26 @@ pub fn handle(tab: TabId) -> String {
     format!("{}{number}", link::profile())
 }
 
-pub fn last_used(caller: &Caller) -> Option<TabId> {
-    let Caller::Client(client) = caller else { return None };
-    SESSION.with_borrow(|session| session.last_used.get(client).copied())
+/// Whose current tab a call has. A page's script has none.
+fn user_of(call: &Call) -> Option<String> {
+    let Caller::Client(client) = &call.caller else { return None };
+    Some(format!("{client}\n{}", call.session.as_deref().unwrap_or_default()))
+}
+
+pub fn last_used(call: &Call) -> Option<TabId> {
+    SESSION.with_borrow(|session| session.last_used.get(&user_of(call)?).copied())
 }
 
 /// Makes `tab` the one that the reply names, and that the client's next call means.
 pub fn select(call: &Call, tab: TabId) {
     call.tab.set(Some(tab));
-    if let (Caller::Client(client), false) = (&call.caller, last_used(&call.caller) == Some(tab)) {
-        change(|session| session.last_used.insert(client.clone(), tab));
+    if let Some(user) = user_of(call).filter(|_| last_used(call) != Some(tab)) {
+        change(|Session { last_used, handles, .. }| {
+            if last_used.len() >= MOST_SESSIONS {
+                last_used.retain(|_, tab| handles.contains_key(tab));
+            }
+            last_used.insert(user, tab)
+        });
     }
 }
 
@@ -124,6 +136,7 @@ pub fn adopt(caller: &Caller, tab: TabId) {
 
 /// Opens a tab of the agent's own, in the background, and selects it.
 pub async fn create(call: &Call, url: &str) -> Result<TabId> {
+    call.navigates.set(true);
     let tab = match chrome::call::<Tab>("tabs.create", [json!({ "url": url, "active": false })])
         .await
     {
@@ -164,7 +177,7 @@ pub fn was_opened_by_agent(tab: TabId) -> bool {
 /// The tab that a call's `tab` argument means.
 pub async fn resolve(call: &Call, handle: Option<&str>) -> Result<TabId> {
     let Some(handle) = handle else {
-        return match last_used(&call.caller) {
+        return match last_used(call) {
             Some(tab) => Ok(tab),
             None => users_tab().await?.map(|tab| tab.id).ok_or_else(|| {
                 FailureKind::NotFound

@@ -48,6 +48,8 @@ pub struct CallState {
     /// What `resume` takes, and what joins the call's audit entries.
     pub id: String,
     pub caller: Caller,
+    /// As [`saw_core::wire::Call::session`].
+    pub session: Option<String>,
     pub tool: String,
     /// The client's working folder.
     pub folder: Option<String>,
@@ -59,6 +61,10 @@ pub struct CallState {
     pub requests: RefCell<Vec<(Request, bool)>>,
     /// The reply names the tools of its tab, so they are no news.
     pub names_tools: Cell<bool>,
+    /// It has sent a tab to an address.
+    pub navigates: Cell<bool>,
+    /// The address of a download that it set off, and that was cancelled.
+    pub stopped_download: RefCell<Option<String>>,
     /// Time spent waiting for the user.
     pub waited: Cell<f64>,
     /// A question of this call is showing or queued.
@@ -135,7 +141,8 @@ fn cancel_on_drop(call: &Call) -> OnDrop<impl FnOnce() + use<>> {
 
 /// Serves a script in `document`. It has no time limit of its own, so it is never told `pending`.
 pub async fn from_page(document: Document, tool: String, arguments: Map<String, Value>) -> Reply {
-    match start(Caller::Page(document.origin.clone()), tool, arguments, None, Some(document)) {
+    match start(Caller::Page(document.origin.clone()), None, tool, arguments, None, Some(document))
+    {
         Ok((call, reply)) => {
             let _cancel = cancel_on_drop(&call);
             reply.await.expect("a call's task always replies")
@@ -146,6 +153,7 @@ pub async fn from_page(document: Document, tool: String, arguments: Map<String, 
 
 fn start(
     caller: Caller,
+    session: Option<String>,
     tool: String,
     arguments: Map<String, Value>,
     folder: Option<String>,
@@ -161,12 +169,15 @@ fn start(
     let call = Rc::new(CallState {
         id: format!("{}{}", link::profile(), LAST_NUMBER.get()),
         caller,
+        session,
         tool,
         folder,
         document,
         tab: Cell::default(),
         requests: RefCell::default(),
         names_tools: Cell::default(),
+        navigates: Cell::default(),
+        stopped_download: RefCell::default(),
         waited: Cell::default(),
         asking: Cell::default(),
         is_revoked: Cell::default(),

@@ -82,7 +82,7 @@ pub fn unclaimed() -> Vec<Call> {
 }
 
 fn find_or_start(request: wire::Call) -> Result<Waiting> {
-    let wire::Call { client, tool, arguments, folder, .. } = request;
+    let wire::Call { client, session, tool, arguments, folder, .. } = request;
     let caller = Caller::Client(client);
     if tool == Resume::NAME {
         let id = Resume::parse(arguments)?.call;
@@ -98,7 +98,7 @@ fn find_or_start(request: wire::Call) -> Result<Waiting> {
         call.caller == caller && call.tool == tool && *earlier == arguments
     });
     retried.map(Ok).unwrap_or_else(|| {
-        let (call, reply) = start(caller, tool, arguments.clone(), folder, None)?;
+        let (call, reply) = start(caller, session, tool, arguments.clone(), folder, None)?;
         Ok(Waiting { call, arguments, reply })
     })
 }

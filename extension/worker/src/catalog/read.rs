@@ -72,7 +72,11 @@ pub async fn frames(tab: TabId) -> Vec<Document> {
 
 /// Marks a read of a tab as under way, until it is dropped.
 pub(super) fn reading(tab: TabId) -> OnDrop<impl FnOnce()> {
-    let read = (tab, ticks());
+    reading_since(tab, ticks())
+}
+
+fn reading_since(tab: TabId, began: f64) -> OnDrop<impl FnOnce()> {
+    let read = (tab, began);
     READING.with_borrow_mut(|reads| reads.push(read));
     OnDrop::new(move || {
         READING.with_borrow_mut(|reads| {
@@ -111,8 +115,10 @@ pub(super) async fn follow(watched: &Watched, first: impl Sized) {
     let (document, mut first, mut in_a_row) = (watched.document(), Some(first), 0_u32);
     // Most pages have no tools before they have loaded, and asking would only slow that.
     within(FIRST_READ, activity::until(document.tab, |own| own.has_reached(Load::Load))).await;
+    let mut overdue = None;
     loop {
-        let read = (in_a_row < PROMPT_READS).then(|| reading(document.tab));
+        // Nobody waits for a read that is overdue, but it tells that what is known is not current.
+        let read = overdue.take().unwrap_or_else(|| reading_since(document.tab, ticks()));
         first.take();
         // Requests reach a document in order, so no change can fall between these two.
         let mut change = pin!(maybe_done(watched.change()));
@@ -128,6 +134,7 @@ pub(super) async fn follow(watched: &Watched, first: impl Sized) {
         }
         in_a_row = if ticks() - ended > CALM { 0 } else { in_a_row.saturating_add(1) };
         if let Some(excess) = in_a_row.checked_sub(PROMPT_READS) {
+            overdue = Some(reading_since(document.tab, f64::NEG_INFINITY));
             // However slow its list is to read, a page gets no more than a fifth of the time.
             let share = (4.0 * (ended - began)).min(10.0 * LONGEST_PAUSE as f64) as Millis;
             sleep((10 << excess.min(10)).min(LONGEST_PAUSE).max(share)).await;

@@ -106,6 +106,7 @@ pub async fn serve(request: Request) -> Result<Notice> {
 async fn import_for_popup(text: String) -> Result<Notice> {
     let call = wire::Call {
         client: POPUP.into(),
+        session: None,
         tool: IMPORT.into(),
         arguments: Import { text }.arguments(),
         patience: MAX_PATIENCE,
@@ -117,7 +118,7 @@ async fn import_for_popup(text: String) -> Result<Notice> {
         let said = text.lines().next().unwrap_or_default();
         if reply.is_error {
             return Err(FailureKind::Invalid.because(format!("The import failed: {said}"), ""));
-        } else if !Import::is_pending(said) {
+        } else if !saw_core::wire::is_pending(said) {
             return Ok(Notice::Done(said.into()));
         }
     }

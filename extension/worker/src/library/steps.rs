@@ -10,7 +10,7 @@ use saw_core::{
     },
     outline::{Outline, Reading, Request, Target},
     policy::ToolKey,
-    redact::{Secrets, is_credential_name},
+    redact::{Secrets, is_credential_name, speaks_of_signing_in},
     steps::Step,
     text::{count, prefix},
     wire::content::ToContent,
@@ -69,7 +69,8 @@ pub async fn run(
         let (failure, is_last) = (report.failure.take(), done == steps.len());
         let ran = format!("{done} of {} ran.", count(steps.len(), "step"));
         let has_moved = |now: &Page| page_of(&now.document().url) != page_of(&start.document().url);
-        let may_be_signed_out = |now| match failure {
+        let may_be_signed_out = |now: &Page| match failure {
+            _ if has_moved(now) && speaks_of_signing_in(&page_of(&now.document().url)) => true,
             Some(_) => done == 0 || !always_asks,
             None => has_moved(now) && !always_asks,
         };

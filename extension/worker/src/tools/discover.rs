@@ -149,7 +149,8 @@ fn describe(origin: &Origin, entry: &Entry, hidden: bool, asked_for: bool) -> Va
 
 /// Answers with `groups` as JSON that stays valid however many there are. `source` labels it.
 pub fn listing(source: &str, groups: &[Rc<Group>], name: &str) -> Output {
-    let entries = entries(groups);
+    let mut entries = entries(groups);
+    entries.sort_by_key(|(_, entry, _)| entry.name() != name);
     let total = entries.len() + groups.iter().map(|group| group.more).sum::<usize>();
     let within = |most: usize| {
         let mut size = 0;

@@ -14,19 +14,23 @@ use crate::{browser::tabs, call::Call, gate, output::Output};
 pub const OUTLINE_TOKENS: usize = DEFAULT_TOKENS - 200;
 
 pub async fn run(call: &Call, Navigate { tab, url, wait }: Navigate) -> Result<Output> {
-    // A client's first call does not take the user away from a site that it has nothing to do with.
-    if let (None, None, Ok(Destination::Address(url, origin))) =
-        (&tab, tabs::last_used(&call.caller), Destination::parse(&url, None))
+    if let (None, Ok(Destination::Address(url, origin))) = (&tab, Destination::parse(&url, None))
+        && needs_new_tab(call, &origin).await?
     {
-        let users = tabs::users_tab().await?.and_then(|tab| Origin::of(&tab.url));
-        if !users.is_some_and(|users| users == origin || gate::may_read(call, &users)) {
-            return Report::new(act::open_to_read(call, &url, wait).await?, None)
-                .outline(OUTLINE_TOKENS)
-                .await;
-        }
+        let opened = act::open_to_read(call, &url, wait).await?;
+        return Report::new(opened, None).outline(OUTLINE_TOKENS).await;
     }
     let tab = tabs::resolve(call, tab.as_deref()).await?;
     tabs::select(call, tab);
     let report = Run::start(call, tab, 0).await?.all(&[Step::Navigate { url, wait }]).await?;
     report.outline(OUTLINE_TOKENS).await
+}
+
+/// A client's first call does not take the user away from a site that it has nothing to do with.
+async fn needs_new_tab(call: &Call, origin: &Origin) -> Result<bool> {
+    if let Some(last) = tabs::last_used(call) {
+        return Ok(tabs::get(last).await.is_err());
+    }
+    let users = tabs::users_tab().await?.and_then(|tab| Origin::of(&tab.url));
+    Ok(!users.is_some_and(|users| users == *origin || gate::may_read(call, &users)))
 }

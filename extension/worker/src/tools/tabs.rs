@@ -70,7 +70,7 @@ async fn list(call: &Call) -> Result<Output> {
         if users.as_ref().is_some_and(|users| users.id == tab.id) {
             line.push_str(" (user is here)");
         }
-        if tabs::last_used(&call.caller) == Some(tab.id) {
+        if tabs::last_used(call) == Some(tab.id) {
             line.push_str(" (your current tab)");
         }
         Some(line)

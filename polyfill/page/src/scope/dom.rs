@@ -79,8 +79,8 @@ pub fn text(element: &JsValue, most: u32) -> String {
 /// A class such as `is-active` passes from one element to another.
 fn is_state(class: &str) -> bool {
     const STATES: [&str; 7] =
-        ["active", "selected", "current", "open", "focus", "checked", "expanded"];
-    STATES.iter().any(|state| class.to_ascii_lowercase().contains(state))
+        ["active", "selected", "current", "open", "focused", "checked", "expanded"];
+    class.split(['-', '_']).any(|word| STATES.contains(&word))
 }
 
 /// The ways to name an element that are likely to outlast a reload, the best first. None is a

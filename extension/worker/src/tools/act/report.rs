@@ -163,6 +163,12 @@ impl Report {
             let _ = tabs::send_back(popup).await;
             tabs::adopt(&call.caller, popup);
             within(POPUP_TIME, activity::until(popup, |own| own.moves > 0)).await;
+            if activity::of(popup, |own| own.closed || (own.commits == 0 && own.error.is_some())) {
+                output = output.say(
+                    "The page opened a tab that shows nothing. For a file, use a download step.",
+                );
+                continue;
+            }
             let (origin, url) =
                 Document::top(popup).await.ok().map(|own| (own.origin, own.url)).unzip();
             let words = format!("The page opened tab {}.", tabs::handle(popup));

@@ -18,7 +18,7 @@ use saw_core::{
 
 use crate::{
     audit,
-    browser::tabs,
+    browser::{activity, tabs},
     call::Call,
     gate::{self, Need},
     output::Output,
@@ -32,6 +32,8 @@ const MOST_KEPT: usize = 1000;
 const LONGEST_LINE: usize = 600;
 /// The tokens of the label around one origin's lines, and of the notes after all of them.
 const WRAPPING: usize = 60;
+/// In milliseconds. A page starts its clock a little before the browser hears of its navigation.
+const CLOCK_SLACK: f64 = 100.0;
 /// What another tool's result gives to errors.
 const ERRORS: (usize, usize) = (5, 400);
 
@@ -63,6 +65,10 @@ pub async fn run(call: &Call, Logs { tab, kind, level, query, limit }: Logs) -> 
     let all = entries.len();
     entries.retain(|entry| entry.level >= level);
     let quieter = all - entries.len();
+    let began = activity::of(page.document().tab, |own| own.page_began);
+    for entry in entries.iter_mut().filter(|entry| entry.time < began - CLOCK_SLACK) {
+        entry.text.insert_str(0, "(earlier page) ");
+    }
 
     let mut output =
         write(&page, entries, limit.unwrap_or(DEFAULT_LIMIT), DEFAULT_TOKENS, Output::default())

@@ -34,6 +34,8 @@ const IDLE_TIME: Millis = 10 * 60 * 1000;
 const PATIENCE: Millis = 3000;
 /// Of a URL that is kept, in bytes.
 const LONGEST_URL: usize = 2048;
+/// In milliseconds, between the times that the page and the browser have for one request.
+const DRIFT: f64 = 10_000.0;
 const EVENTS: [&str; 4] = ["onBeforeRequest", "onBeforeRedirect", "onCompleted", "onErrorOccurred"];
 
 /// The members of `webRequest`'s events. Headers and bodies are not asked for.
@@ -156,6 +158,16 @@ fn watched(tab: TabId, test: impl Fn(&Exchange) -> bool) -> Vec<Entry> {
     })
 }
 
+fn was_watched(tab: TabId, timed: &Exchange) -> bool {
+    let address =
+        |url: &'_ str| saw_core::text::prefix(url, LONGEST_URL).split('#').next().map(String::from);
+    let is_same = |Watched { exchange, .. }: &Watched| {
+        (exchange.began - timed.began).abs() < DRIFT
+            && address(&exchange.url) == address(&timed.url)
+    };
+    WATCHES.with_borrow(|all| all.get(&tab).is_some_and(|watch| watch.requests.iter().any(is_same)))
+}
+
 pub fn errors(tab: TabId, since: f64) -> Vec<Entry> {
     watched(tab, |exchange| exchange.began >= since && exchange.level() == Level::Error)
 }
@@ -171,6 +183,8 @@ pub async fn read(page: &Page) -> Vec<Entry> {
         Some("frame") => {
             exchange.began < began && Origin::of(&exchange.url).as_ref() == Some(origin)
         }
+        // `webRequest` does not see what a site's service worker answers.
+        Some("fetch") => exchange.began < began || !was_watched(tab, exchange),
         Some(_) => exchange.began < began,
         None => true,
     });

@@ -50,7 +50,7 @@ impl Masks {
                     && let Ok(layout) = ask(inner, request.clone()).await
                 {
                     let area = Area { x: x + frame.area.x, y: y + frame.area.y, ..frame.area };
-                    shown.extend(super::overlap(area, whole.viewport).map(|_| inner.clone()));
+                    shown.extend(area.overlap(whole.viewport).map(|_| inner.clone()));
                     waiting.push((inner, layout, area.x, area.y));
                 } else {
                     secrets.push((frame.reference, frame.area));

@@ -98,7 +98,7 @@ async fn take(
     };
     let (layout, mut masks) = Masks::of(page).await?;
     let whole = match element {
-        Some(element) => overlap(element, layout.page).ok_or_else(|| {
+        Some((element, _)) => element.overlap(layout.page).ok_or_else(|| {
             FailureKind::Failed
                 .because("The element is hidden, empty or off the page.", "Choose another target.")
         })?,
@@ -106,6 +106,7 @@ async fn take(
         None => layout.viewport,
     };
     let area = Area { width: whole.width.min(longest), height: whole.height.min(longest), ..whole };
+    let is_cut = area != whole || element.is_some_and(|(_, is_cut)| is_cut);
     let veils = masks.veil().await?;
     let mut base64 = page
         .bounded(PATIENCE, capture(page, &masks.shown, &debugger, &layout, area, format))
@@ -114,28 +115,23 @@ async fn take(
     masks.add(Masks::of(page).await?.1);
     drop(veils);
     page.document().confirm().await?;
-    let areas: Vec<_> = masks.areas().filter_map(|mask| overlap(mask, area)).collect();
+    let areas: Vec<_> = masks.areas().filter_map(|mask| mask.overlap(area)).collect();
     if !areas.is_empty() {
         base64 = mask::paint(&base64, area, &areas, format).await.map_err(browser::failure)?;
     }
-    Ok(Picture { base64, area, is_cut: area != whole, masked: areas.len() })
+    Ok(Picture { base64, area, is_cut, masked: areas.len() })
 }
 
-async fn area_of(top: &Page, target: &Target) -> Result<Area> {
+/// Also whether a panel hides a part of it.
+async fn area_of(top: &Page, target: &Target) -> Result<(Area, bool)> {
     let (page, target) = frames::locate(top, target).await?;
     let layout: Layout = ask(&page, Request::Layout { target: Some(target) }).await?;
     let (x, y) = frames::offset(top, &page).await?;
     let own = layout.target.unwrap_or_default();
     let [left, top] = [own.x + x, own.y + y];
     let (x, y) = (left.floor(), top.floor());
-    Ok(Area { x, y, width: (left + own.width).ceil() - x, height: (top + own.height).ceil() - y })
-}
-
-fn overlap(a: Area, b: Area) -> Option<Area> {
-    let (x, y) = (a.x.max(b.x), a.y.max(b.y));
-    let width = (a.x + a.width).min(b.x + b.width) - x;
-    let height = (a.y + a.height).min(b.y + b.height) - y;
-    (width > 0.0 && height > 0.0).then_some(Area { x, y, width, height })
+    let (width, height) = ((left + own.width).ceil() - x, (top + own.height).ceil() - y);
+    Ok((Area { x, y, width, height }, layout.is_target_cut))
 }
 
 /// Gives one pixel for each CSS pixel, whatever the screen and the zoom.
@@ -161,7 +157,7 @@ async fn capture(
         let scale = 1.0 / layout.pixel_ratio;
         options["clip"] =
             json!({ "x": x, "y": y, "width": width, "height": height, "scale": scale });
-        options["captureBeyondViewport"] = (overlap(area, layout.viewport) != Some(area)).into();
+        options["captureBeyondViewport"] = (area.overlap(layout.viewport) != Some(area)).into();
     }
     // A tab in the background or in a covered window draws nothing, and a capture waits for ever.
     // A screencast makes it draw without coming forward; its own frames are as small as can be.

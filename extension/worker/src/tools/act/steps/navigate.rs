@@ -51,6 +51,7 @@ pub async fn navigate(run: &mut Run, url: &str, wait: Option<Load>) -> Result<()
             .send::<serde_json::Value>("Page.handleJavaScriptDialog", dismiss)
             .await;
     }
+    run.call.navigates.set(true);
     let mark = Mark::now(tab);
     let through_history = async |delta, method| match &page {
         // Chrome's own buttons skip the pages that no user has touched.
