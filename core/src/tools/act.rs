@@ -23,7 +23,7 @@ pub fn steps_schema(_: &mut SchemaGenerator) -> Schema {
 impl Tool for Act {
     const NAME: &'static str = "act";
     const DESCRIPTION: &'static str = r#"Run steps in order, across pages, until one fails. Waits for elements, loads and fetches, and returns what changed, so batch steps and skip observe.
-Step: {"action":"fill","target":{"ref":"a3"},"value":"x"}. Target: {ref}, {role,name}, {text}, {testid} or {css}; may add within (a target), nth. Actions and keys:
+Step: {"action":"fill","target":{"ref":"a3"},"value":"x"}. Target: {ref}, {role,name}, {text}, {testid} or {css}; may add within (a target), nth (from 0). Actions and keys:
 click target button?:right count? modifiers?:[Shift]
 fill target value
 type target? value (key by key)

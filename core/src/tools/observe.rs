@@ -24,6 +24,7 @@ pub struct Observe {
     pub target: Option<Target>,
     #[serde(default)]
     pub mode: Mode,
+    /// From 300
     pub max_tokens: Option<usize>,
     pub cursor: Option<String>,
 }

@@ -103,7 +103,7 @@ pub fn aim(aim: &Aim, durable: bool) -> Result<Aimed> {
         _ if intent.points() || intent == Intent::Upload => pointer::find(&element)?,
         _ => (Point::default(), focus(&element, intent, kind)?),
     };
-    let content = field::content(&element);
+    let content = field::state(&element);
     CURRENT.set(Some(Current { element: element.clone(), point, content }));
     watch::start(intent.points().then(|| (element.clone(), point)));
     let platform = string(&saw_chrome::member(&window(), "navigator"), "platform");

@@ -8,6 +8,8 @@ use super::{control, find_all, invoke, is, string, synthetic};
 use crate::see;
 
 const MOST_OPTIONS: usize = 30;
+/// How far above its stand-in an editor's box may be.
+const EDITOR_DEPTH: usize = 3;
 
 pub fn kind(element: &Element) -> Option<Field> {
     let has = |member| saw_chrome::member(element, member).is_truthy();
@@ -40,6 +42,15 @@ pub fn content(element: &Element) -> String {
         Some(_) => string(element, "value").unwrap_or_default(),
         None => String::new(),
     }
+}
+
+/// What input changes. An editor may leave its stand-in as it was, and only draw the new text.
+pub fn state(element: &Element) -> String {
+    let around = see::tree::ancestry(element).skip(1).take(EDITOR_DEPTH);
+    let drawn = around
+        .take_while(|_| kind(element) == Some(Field::Editor))
+        .find_map(|outer| string(&outer, "innerText").filter(|text| !text.is_empty()));
+    content(element) + &drawn.unwrap_or_default()
 }
 
 pub fn holds(element: &Element, text: &str) -> bool {

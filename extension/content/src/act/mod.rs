@@ -115,7 +115,7 @@ fn perform(deed: Deed) -> Result<bool> {
         Deed::IsUnderPointer => pointer::reaches(element, aimed.point).is_some(),
         Deed::HasFocus { typing } => aim::has_focus(element, typing),
         Deed::Holds(text) => field::holds(element, &text),
-        Deed::HasChanged => !element.is_connected() || field::content(element) != aimed.content,
+        Deed::HasChanged => !element.is_connected() || field::state(element) != aimed.content,
         Deed::IsChecked(state) => !element.is_connected() || see::checked(element) == Some(state),
         Deed::IsDraggable => synthetic::draggable(element).is_some(),
         Deed::SetValue(value) => field::set(element, &value),

@@ -43,6 +43,8 @@ pub fn raw_value(el: &El, role: &str) -> Option<String> {
             Some(names.collect::<Vec<_>>().join(", "))
         }
         _ if !is_field => None,
+        // It holds an old selection at most. The editor draws its text beside it.
+        "textarea" if super::is_stand_in(el) => Some(String::new()),
         "input" | "textarea" => el.value().as_string(),
         "progress" | "meter" => el.attribute("value"),
         _ => {

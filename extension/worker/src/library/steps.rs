@@ -103,7 +103,7 @@ fn in_step(at: &Filled, failure: Failure) -> Failure {
     let cause = format!("Step {} ({}): {}", at.index + 1, at.step.action(), failure.cause);
     let next = match failure.kind {
         FailureKind::NotFound | FailureKind::Invalid => {
-            "Check the arguments. If the site has changed, get the steps from discover_tools with the tool's name, and save them corrected.".into()
+            "Check the arguments. To correct a step, with `within` or `nth` if several match, get them from discover_tools with the tool's name, and save again.".into()
         }
         _ => failure.next.clone(),
     };

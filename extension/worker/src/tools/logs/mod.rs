@@ -77,7 +77,8 @@ pub async fn run(call: &Call, Logs { tab, kind, level, query, limit }: Logs) -> 
         output = output.say("No entries.");
     }
     if quieter > 0 {
-        output = output.say(format!("{} at lower levels.", count(quieter, "more line")));
+        output = output
+            .say(format!("{} at lower levels; give level debug.", count(quieter, "more line")));
     }
     Ok(output)
 }
