@@ -1,9 +1,9 @@
 // Starting a server, and one small call of each kind.
 import assert from 'node:assert/strict';
 import { page } from '../fixtures/relay/pages.js';
-import { floor, withFloor } from './floors.js';
+import { floor, recital, withFloor } from './floors.js';
 import { mapValues, timed, tokens, within } from './measure.js';
-import { versus } from './row.js';
+import { US, versus } from './row.js';
 
 const TWICE = { times: 2 };
 
@@ -68,13 +68,17 @@ async function listTools({ sdk }, cursor) {
 
 export async function start(stage) {
   const subjects = await stage.subjects([await stage.serve({ '/': '<!doctype html><p>Sample' })]);
-  const all = await takers(subjects, subject => async () => {
+  const starter = subject => async () => {
     let client;
     const { value: tools, ms } = await timed(async () => listTools((client = await subject.connect())));
     await client.close();
     assert.ok(tools.length > 0, 'no tools are listed');
     return { ms, tokens: tokens(JSON.stringify(tools)) };
-  });
-  const figures = await stage.inTurns(all, { runs: 7, warmUp: 1 });
-  stage.add(versus('Start to tools/list', 'ms', figures('ms'), TWICE), versus('tools/list', 'tokens', figures('tokens'), { most: 2000 }));
+  };
+  const all = { ...(await takers(subjects, starter)), floor: starter(await recital(await subjects[US])) };
+  const figures = await stage.inTurns(all, { runs: 20, warmUp: 1 });
+  const name = 'Start to tools/list';
+  const [row, least] = withFloor(name, figures('ms'), results => versus(name, 'ms', results, TWICE));
+  const sizes = mapValues(subjects, (_, server) => figures('tokens')[server]);
+  stage.add(row, least, versus('tools/list', 'tokens', sizes, { most: 2000 }));
 }

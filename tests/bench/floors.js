@@ -2,6 +2,8 @@
 // and back, plus Chrome's own calls, made from the worker with none of our code. There is one stored
 // entry before the page is touched, and no gate, names, checks or outline.
 import assert from 'node:assert/strict';
+import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
+import { connect } from '../support/client.js';
 import { timed } from './measure.js';
 import { alone, best } from './row.js';
 import { saw } from './subjects/saw.js';
@@ -86,6 +88,14 @@ export async function floor(stage, site, take) {
     snapshot: () => perform('snapshot'),
   });
   return async n => (await taker(n), { ms });
+}
+
+/** A stand-in for a subject, whose server is a shell that only recites our greeting and our tools. */
+export async function recital({ client }) {
+  const greeting = { protocolVersion: LATEST_PROTOCOL_VERSION, capabilities: { tools: {} }, serverInfo: { name: 'floor', version: '1' } };
+  const answers = [greeting, await client.sdk.listTools()].map((result, id) => JSON.stringify({ jsonrpc: '2.0', id, result }));
+  const script = `read -r _; printf '%s\\n' "$1"; read -r _; read -r _; printf '%s\\n' "$2"; read -r _`;
+  return { connect: () => connect('/bin/sh', ['-c', script, 'sh', ...answers]) };
 }
 
 /** Splits the results of subjects and of `floor` into the row beside the peers, and the floor's. */

@@ -66,7 +66,7 @@ async function compare(stage, id, title, app, task) {
   }
   const figures = await stage.inTurns(all, ROUNDS);
 
-  // A peer's figure is the best of its scripts', for each figure by itself.
+  // A server's figure is the best of its scripts', for each figure by itself.
   const ways = (name, isSaved) => Object.keys(all).filter(key => key.startsWith(`${name}: `) && key.endsWith(SAVED) === isSaved);
   const of = (figure, isSaved) => mapValues(subjects, (_, name) => best(ways(name, isSaved).map(key => figures(figure)[key])));
   for (const [name, isSaved, budget, speed] of [[`${title} task`, false, BUDGETS[id], { times: 2 }], [`${title}, saved tool`, true, SAVED_BUDGET]]) {

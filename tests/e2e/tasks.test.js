@@ -4,7 +4,7 @@ import { after, before, test } from 'node:test';
 import * as apps from '../support/apps.js';
 import { Browser } from '../support/browser.js';
 import { items, refOf } from '../support/outline.js';
-import { BUDGETS, djangoTask, measure, swaggerTask } from '../support/tasks.js';
+import { BUDGETS, djangoTask, measure, swaggerByQuery, swaggerTask } from '../support/tasks.js';
 import { until } from '../support/wait.js';
 
 let browser, client, django, swagger, mailpit, monaco;
@@ -39,6 +39,15 @@ test('Swagger UI: try an operation out and read the answer', async t => {
   assert.ok(swagger.requests.includes('GET /api/books/2'));
   assert.match(done.last, /Sample Orchards/);
   assertWithin(t, BUDGETS.swagger, done);
+});
+
+test('with a query, a call returns only the lines that fit, unless a step fails', async t => {
+  const done = await measure(client, swaggerByQuery, swagger, 2);
+  assert.match(done.last, /Sample Orchards/);
+  assert.doesNotMatch(done.results.join(), /List books/);
+  assertWithin(t, { ...BUDGETS.swagger, tokens: 600 }, done);
+  const steps = [{ action: 'click', target: { role: 'button', name: 'Clear' } }, { action: 'wait', text: 'Never', timeout: 1 }];
+  assert.match(await client.fails('act', { steps, query: 'nothing of the kind' }), /Ran 1 of 2[^]*Execute/);
 });
 
 test('Mailpit: search, read a message and delete it', async () => {

@@ -13,6 +13,8 @@ pub struct Act {
     // Read by `steps::parse`, whose errors name the step.
     #[schemars(schema_with = "steps_schema")]
     pub steps: Vec<Value>,
+    /// Return only the lines with these words, as observe does
+    pub query: Option<String>,
 }
 
 /// The keys of each action are in `act`'s description, which costs a fifth of their schemas.

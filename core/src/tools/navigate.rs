@@ -12,6 +12,8 @@ pub struct Navigate {
     pub tab: Option<String>,
     pub url: String,
     pub wait: Option<Load>,
+    /// As for act
+    pub query: Option<String>,
 }
 
 impl Tool for Navigate {

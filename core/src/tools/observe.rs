@@ -36,6 +36,19 @@ impl Tool for Observe {
     const READ_ONLY: bool = true;
 }
 
+/// Some models fill in every argument.
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.trim().is_empty())
+}
+
+pub fn checked_query(query: Option<String>) -> Result<Option<String>> {
+    if query.as_ref().is_some_and(|query| query.len() > LONGEST_QUERY) {
+        return Err(FailureKind::Invalid
+            .because(format!("The query is over {LONGEST_QUERY} bytes."), "Use a few words."));
+    }
+    Ok(given(query))
+}
+
 impl Observe {
     pub fn reading(self) -> Result<Reading> {
         let Self { query, target, mode, max_tokens, cursor, .. } = self;
@@ -46,13 +59,8 @@ impl Observe {
                 format!("Leave it out for {DEFAULT_TOKENS}."),
             ));
         }
-        if query.as_ref().is_some_and(|query| query.len() > LONGEST_QUERY) {
-            return Err(FailureKind::Invalid
-                .because(format!("The query is over {LONGEST_QUERY} bytes."), "Use a few words."));
-        }
         target.as_ref().map(Target::by).transpose()?;
-        // Some models fill in every argument.
-        let [query, cursor] = [query, cursor].map(|text| text.filter(|t| !t.trim().is_empty()));
+        let (query, cursor) = (checked_query(query)?, given(cursor));
         Ok(Reading { mode, query, target, cursor, max_tokens })
     }
 }

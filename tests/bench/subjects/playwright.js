@@ -28,7 +28,9 @@ function withSnapshots(call, client) {
 /** Two calls, and fewer tokens: the code, then a search. */
 const withFind = (call, client) => async (lines, words, regex = words) => {
   await call(RUN, { code: script(lines) });
-  return showing(words, await call('browser_find', { regex }), () => client.ok('browser_find', { regex }));
+  // The first lines repeat the pattern, whether or not it was found.
+  const find = async send => (await send('browser_find', { regex })).split('\n').slice(2).join('\n');
+  return showing(words, await find(call), () => find(client.ok));
 };
 
 const django = strides => async (call, app, user, client) => {
@@ -57,7 +59,7 @@ const swagger = strides => async (call, app, id, client) => {
   const page = await stride([goto(app.url)], 'Find a book');
   const operation = await stride([click(element(page, 'button', 'Find a book'))], 'Try it out');
   const form = await stride([click(element(operation, 'button', 'Try it out'))], 'Execute', 'textbox|Execute');
-  return stride([fill(element(form, 'textbox', '"id"'), id), click(element(form, 'button', 'Execute'))], 'Response body');
+  return stride([fill(element(form, 'textbox', '"id"'), id), click(element(form, 'button', 'Execute'))], 'Response body', 'Response body|title');
 };
 
 /** The nearest thing to a saved tool is a script in a file. It takes no arguments, so it is written for each run. */

@@ -1,7 +1,7 @@
 // SAW Bridge with its defaults: the extension, the gate and the audit trail, and a grant for the sites.
 import { hostOf } from '../../support/host.js';
 import { refOf } from '../../support/outline.js';
-import { djangoTask, swaggerTask } from '../../support/tasks.js';
+import { djangoByQuery, djangoTask, swaggerByQuery, swaggerTask } from '../../support/tasks.js';
 import { US } from '../row.js';
 
 export const WHOLE = { max_tokens: 1_000_000 };
@@ -58,7 +58,7 @@ export const saw = {
     };
   },
 
-  tasks: { django: { act: djangoTask }, swagger: { act: swaggerTask } },
+  tasks: { django: { act: djangoTask, query: djangoByQuery }, swagger: { act: swaggerTask, query: swaggerByQuery } },
 
   saved: {
     django: (subject, app) =>

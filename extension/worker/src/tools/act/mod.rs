@@ -19,7 +19,13 @@ mod steps;
 pub use history::{Ran, listen, recent};
 pub use report::Report;
 pub use run::Run;
-use saw_core::{Result, policy::ToolKey, question::Detail, steps::Step, tools::Act};
+use saw_core::{
+    Result,
+    policy::ToolKey,
+    question::Detail,
+    steps::Step,
+    tools::{Act, checked_query},
+};
 
 use crate::{
     browser::{Document, tabs},
@@ -32,10 +38,10 @@ use crate::{
 /// The bound on what a batch changed. The rest of the page is an `observe` away.
 const CHANGES_TOKENS: usize = 2000;
 
-pub async fn run(call: &Call, Act { tab, steps }: Act) -> Result<Output> {
-    let steps = saw_core::steps::parse(steps)?;
+pub async fn run(call: &Call, Act { tab, steps, query }: Act) -> Result<Output> {
+    let (steps, query) = (saw_core::steps::parse(steps)?, checked_query(query)?);
     let document = tabs::document(call, tab.as_deref()).await?;
-    run_steps(call, &document, &steps).await?.full(CHANGES_TOKENS).await
+    run_steps(call, &document, &steps).await?.narrowed(query).full(CHANGES_TOKENS).await
 }
 
 /// Runs steps in a document's tab, passing the gate for reading and for input. It fails only if no

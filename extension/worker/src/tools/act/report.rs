@@ -24,6 +24,7 @@ pub struct Report {
     run: Run,
     /// Why the step after [`Self::ran`] failed. Later steps were not tried.
     pub failure: Option<Failure>,
+    query: Option<String>,
 }
 
 /// An origin without a grant is named, so that it can be asked for, unless it is blocked.
@@ -36,7 +37,13 @@ fn unread(origin: &Origin) -> String {
 
 impl Report {
     pub fn new(run: Run, failure: Option<Failure>) -> Self {
-        Self { run, failure }
+        Self { run, failure, query: None }
+    }
+
+    /// Has the page's lines that fit `query` told in place of its changes. After a failure, what the
+    /// caller expected is no guide to what matters.
+    pub fn narrowed(self, query: Option<String>) -> Self {
+        Self { query: query.filter(|_| self.failure.is_none()), ..self }
     }
 
     pub fn ran(&self) -> &[Ran] {
@@ -110,8 +117,8 @@ impl Report {
                 break;
             }
             let seen = match self.run.page_if_readable().await {
-                Ok(Some(page)) if whole => {
-                    observe::outline(&page, max_tokens, Output::default()).await
+                Ok(Some(page)) if whole || self.query.is_some() => {
+                    observe::outline(&page, self.query.clone(), max_tokens, Output::default()).await
                 }
                 Ok(Some(page)) => observe::changes(&page, max_tokens, Output::default()).await,
                 Ok(None) => Document::top(tab).await.map(|document| {

@@ -52,9 +52,14 @@ pub async fn run(call: &Call, arguments: Observe) -> Result<Output> {
     Ok(output)
 }
 
-/// Adds the page's tools and its outline, in at most `max_tokens`.
-pub async fn outline(page: &Page, max_tokens: usize, output: Output) -> Result<Output> {
-    read(page, Reading { max_tokens, ..Reading::default() }, output).await
+/// Adds the page's tools and its outline, or else the lines that fit `query`, in at most `max_tokens`.
+pub async fn outline(
+    page: &Page,
+    query: Option<String>,
+    max_tokens: usize,
+    output: Output,
+) -> Result<Output> {
+    read(page, Reading { query, max_tokens, ..Reading::default() }, output).await
 }
 
 /// Adds what changed in the page and its readable frames since they last gave an outline, in at
