@@ -24,10 +24,13 @@ require('saw:module').start({
    * it starts to leave it. `sawSteady` is aborted once that no longer holds.
    */
   steady: () => {
+    const world = /** @type {any} */ (globalThis);
+    // Another request may be just behind this one, and must still find the signal aborted.
+    if (performance.now() < world.sawLeftAt + 1000) return;
     const leaving = new AbortController();
     const signal = AbortSignal.any([leaving.signal, AbortSignal.timeout(2000)]);
-    addEventListener('beforeunload', () => leaving.abort(), { signal });
-    /** @type {any} */ (globalThis).sawSteady = signal;
+    addEventListener('beforeunload', () => ((world.sawLeftAt = performance.now()), leaving.abort()), { signal });
+    world.sawSteady = signal;
   },
 
   /**

@@ -82,6 +82,17 @@ for (const [engine, flags] of Object.entries(ENGINES)) {
       assert.equal(pageText(await world.client.ok((await appears(world.client, 'staying')).name)), 'staying');
     });
 
+    test('the browser outlives a page that leaves at any moment after it has loaded', async t => {
+      const script = `const left = Number(location.search.slice(1) || 80);
+        tool(left ? 'passing' : 'arrived');
+        if (left) onload = () => setTimeout(() => location.replace('?' + (left - 1)), (left * 7) % 30);`;
+      const tab = await world.browser.open(world.host(page('')));
+      t.after(() => tab.close());
+      await tab.send('Page.navigate', { url: world.host(page(script)) });
+      const [{ name }] = await until(async () => (tools => tools.length > 0 && tools)(await listed(world.client, 'arrived')), 'the last page', 90_000);
+      assert.equal(pageText(await world.client.ok(name)), 'arrived');
+    });
+
     test('both official clients hear of each change', async t => {
       const { browser } = world;
       const heard = { older: 0, newer: 0 };

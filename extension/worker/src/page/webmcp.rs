@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 pub use super::inject::World;
 use super::{PROMPT, Page, inject};
 use crate::{
-    browser::Document,
+    browser::{Document, activity},
     settings,
     task::{OnDrop, Signal, now, sleep, spawn, within},
 };
@@ -24,6 +24,8 @@ const TOOL_TIME: Millis = 10 * 60 * 1000;
 const LOADING_POLL: Millis = 500;
 /// Between two requests for a running tool's outcome, so that the page can fire its load event.
 const LOADING_GAP: Millis = 20;
+/// Before a request that the page turned down is made again.
+const UNSTEADY_GAP: Millis = 50;
 
 thread_local! {
     static LOAD_PROGRESS: Signal = Signal::default();
@@ -66,10 +68,14 @@ struct Survey {
 async fn steadily<T>(document: &Document, request: impl AsyncFn() -> Result<T>) -> Result<T> {
     loop {
         inject::call::<()>(document, World::Isolated, "steady", None).await?;
-        document.outlast_navigation().await?;
+        // Chrome reports an earlier navigation before it answers this, so the order matters.
         document.confirm().await?;
+        if activity::of(document.tab, |own| own.is_leaving(document.frame)) {
+            document.outlast_navigation().await?;
+            continue;
+        }
         match request().await {
-            Err(failure) if failure == Fault::Unsteady.into() => {}
+            Err(failure) if failure == Fault::Unsteady.into() => sleep(UNSTEADY_GAP).await,
             result => return result,
         }
     }
