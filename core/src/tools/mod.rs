@@ -14,7 +14,7 @@ pub use act::*;
 pub use logs::*;
 pub use meta::*;
 pub use navigate::*;
-pub use observe::{checked_query, *};
+pub use observe::*;
 pub use relay::*;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 pub use screenshot::*;

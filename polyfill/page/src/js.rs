@@ -203,6 +203,10 @@ pub fn is_iterable(object: &JsValue) -> bool {
     Reflect::get(object, &js_sys::Symbol::iterator()).is_ok_and(|it| it.is_function())
 }
 
+pub fn select(root: &JsValue, css: &str) -> impl Iterator<Item = JsValue> + use<> {
+    items(&call(root, "querySelectorAll", &[&css.into()]).unwrap_or_default())
+}
+
 /// The items of an iterable, until it ends or throws.
 pub fn items(iterable: &JsValue) -> impl Iterator<Item = JsValue> + use<> {
     js_sys::try_iter(iterable).ok().flatten().into_iter().flatten().map_while(Result::ok)

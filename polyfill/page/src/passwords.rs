@@ -3,14 +3,10 @@
 use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 
-use crate::js;
+use crate::js::{self, select};
 
 /// `XPathResult.UNORDERED_NODE_SNAPSHOT_TYPE`.
 const SNAPSHOT: u8 = 6;
-
-fn select(root: &JsValue, css: &str) -> impl Iterator<Item = JsValue> + use<> {
-    js::items(&js::call(root, "querySelectorAll", &[&css.into()]).unwrap_or_default())
-}
 
 /// No CSS selects these, and a look at every element of a large page would slow each call.
 fn custom_elements(document: &JsValue) -> Vec<JsValue> {

@@ -46,10 +46,12 @@ pub fn content(element: &Element) -> String {
 
 /// What input changes. An editor may leave its stand-in as it was, and only draw the new text.
 pub fn state(element: &Element) -> String {
-    let around = see::tree::ancestry(element).skip(1).take(EDITOR_DEPTH);
-    let drawn = around
-        .take_while(|_| kind(element) == Some(Field::Editor))
-        .find_map(|outer| string(&outer, "innerText").filter(|text| !text.is_empty()));
+    if kind(element) != Some(Field::Editor) {
+        return content(element);
+    }
+    let mut around = see::tree::ancestry(element).skip(1).take(EDITOR_DEPTH);
+    let drawn =
+        around.find_map(|outer| string(&outer, "innerText").filter(|text| !text.is_empty()));
     content(element) + &drawn.unwrap_or_default()
 }
 

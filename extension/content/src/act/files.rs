@@ -75,8 +75,9 @@ pub fn give(element: &Element, files: &[Upload]) -> Result<bool> {
             .with_page_text(line(element)))
     };
     let is_in = |selector| element.closest(selector).is_ok_and(|found| found.is_some());
-    let is_zone = field::kind(element).is_none() && !is_in(BUTTON) && is_drop_zone(element, &data);
-    let input = match field::kind(element) {
+    let kind = field::kind(element);
+    let is_zone = kind.is_none() && !is_in(BUTTON) && is_drop_zone(element, &data);
+    let input = match kind {
         Some(Field::File) => Some(element.clone()),
         None if is_in(BUTTON) || !(is_zone || is_in("a[href]")) => opened_by(element),
         _ => None,

@@ -154,15 +154,14 @@ pub fn layout(target: Option<&Target>) -> Result<Layout> {
 
 /// The boxes of the panels and frames that clip an element.
 fn panels(element: &Element) -> Vec<Area> {
-    let position =
-        |element: &Element| saw_chrome::member(&dom::style(element), "position").as_string();
+    let position = |element: &Element| dom::style(element).position();
     let (mut own, mut found) = (position(element), Vec::new());
     for outer in tree::ancestry(element).skip(1) {
         let (tag, its) = (outer.tag(), position(&outer));
         // What is positioned escapes the panels up to the one that it is placed in.
-        let holds = match own.as_deref() {
-            Some("fixed") => false,
-            Some("absolute") => its.as_deref() != Some("static"),
+        let holds = match &*own {
+            "fixed" => false,
+            "absolute" => &*its != "static",
             _ => true,
         };
         if holds || tree::is_frame(&tag) {

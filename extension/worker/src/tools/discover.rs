@@ -115,17 +115,14 @@ struct Discovered<'a> {
     withheld: Option<String>,
 }
 
-/// A schema that takes more room than this is shown in a shorter form.
-fn is_long(entry: &Entry) -> bool {
-    let size = |tool: &Definition| json!(tool.input_schema).to_string().len();
-    entry.definition().is_ok_and(|tool| size(tool) > MAX_DESCRIBED / 2)
-}
-
 /// A tool that was `asked_for` by its name gets all the room that there is.
 fn describe(origin: &Origin, entry: &Entry, hidden: bool, asked_for: bool) -> Value {
     let (definition, repaired) = (entry.definition().ok(), entry.repaired());
+    // The short form keeps a tool with a very large schema within reach.
+    let is_long =
+        definition.is_some_and(|it| json!(it.input_schema).to_string().len() > MAX_DESCRIBED / 2);
     let schema = |short: &Repaired| match definition.map(|tool| &tool.input_schema) {
-        Some(own) if !is_long(entry) => own.clone(),
+        Some(own) if !is_long => own.clone(),
         Some(own) if asked_for => repair_within(&own.clone().into(), MAX_SCHEMA_SHOWN)
             .map_or_else(|_| short.schema.clone(), |roomy| roomy.schema),
         _ => short.schema.clone(),
@@ -135,7 +132,7 @@ fn describe(origin: &Origin, entry: &Entry, hidden: bool, asked_for: bool) -> Va
         name: entry.name(),
         description: entry.description(),
         input_schema: repaired.ok().map(schema),
-        shortened: (is_long(entry) && repaired.is_ok() && !asked_for)
+        shortened: (is_long && repaired.is_ok() && !asked_for)
             .then_some("Give this tool's `name` for more of its schema."),
         annotations: definition.map(|it| it.annotations.clone()).unwrap_or_default(),
         source: entry.source(),

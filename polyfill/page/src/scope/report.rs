@@ -133,8 +133,9 @@ fn finding(
     words: &[String],
 ) -> Finding {
     let Looked { mut head, mut members } = looked;
+    let search = Search::new(words);
     for member in members.iter_mut().chain([&mut head]) {
-        redux::shorten_types(member, |name| Search::new(words).fits(name));
+        redux::shorten_types(member, |name| search.fits(name));
     }
     // A probe has put its members in order.
     if head.about.is_none() {

@@ -8,7 +8,7 @@ use saw_core::wire::page::{Form, MAX_OFFERS, Offer};
 use wasm_bindgen::prelude::*;
 
 use super::{extras, window_of};
-use crate::js;
+use crate::js::{self, select};
 
 const CREDENTIAL: &str = "[type=password], [autocomplete*=password i], \
 [autocomplete*=one-time-code i], [autocomplete*=cc-csc i], [autocomplete*=cc-number i]";
@@ -31,10 +31,6 @@ pub fn inherited(class: &str, name: &str, object: &JsValue) -> JsValue {
 fn attribute(form: &JsValue, name: &str) -> JsValue {
     let read = inherited("Element", "getAttribute", form);
     js::call(&read, "call", &[form, &name.into()]).unwrap_or(JsValue::NULL)
-}
-
-fn select(root: &JsValue, selector: &str) -> impl Iterator<Item = JsValue> + use<> {
-    js::items(&js::call(root, "querySelectorAll", &[&selector.into()]).unwrap_or_default())
 }
 
 /// In the isolated world, closed ones too.

@@ -159,8 +159,9 @@ fn watched(tab: TabId, test: impl Fn(&Exchange) -> bool) -> Vec<Entry> {
 }
 
 fn was_watched(tab: TabId, timed: &Exchange) -> bool {
-    let address =
-        |url: &'_ str| saw_core::text::prefix(url, LONGEST_URL).split('#').next().map(String::from);
+    fn address(url: &str) -> Option<&str> {
+        saw_core::text::prefix(url, LONGEST_URL).split('#').next()
+    }
     let is_same = |Watched { exchange, .. }: &Watched| {
         (exchange.began - timed.began).abs() < DRIFT
             && address(&exchange.url) == address(&timed.url)

@@ -37,8 +37,11 @@ pub fn probe(survey: &Survey) -> Vec<Candidate> {
     };
     for element in survey.tree().elements.iter().filter(is_custom).cloned() {
         let class = js::call(&registry, "get", &[&dom::tag(&element).into()]).unwrap_or_default();
+        if !class.is_function() {
+            continue;
+        }
         let keys = dom::labels(&element);
-        if !class.is_function() || repeats.is_third(&class, &keys) {
+        if repeats.is_third(&class, &keys) {
             continue;
         }
         let mut members = super::methods_first(shape::members(&element));

@@ -30,7 +30,8 @@ fn list(mut names: Vec<String>) -> String {
     names.join(", ")
 }
 
-/// A field's key, and its line: `email*: email` for a required one. Hidden fields hold tokens, and are nothing to fill in.
+/// A field's key, and its line: `email*: email` for a required one. Hidden fields hold tokens, and
+/// are nothing to fill in.
 fn field(control: &JsValue) -> Option<(String, String)> {
     let kind = dom::attribute(control, "type").unwrap_or_else(|| dom::tag(control));
     if matches!(kind.as_str(), "hidden" | "submit" | "button" | "reset" | "image") {
